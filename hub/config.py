@@ -58,6 +58,11 @@ class MetricsSettings(Section):
     port: Port = Field(default=9470, description="The port to listen on")
 
 
+class ModelSettings(Section):
+    vqa: File | None = Field(default=None, description="A folder from `kinsight train vqa`, in place of the stock model")
+    reader: File | None = Field(default=None, description="A folder from `kinsight train reader`, for world knowledge")
+
+
 class Config(Wiring):
     data_dir: File = Field(default_factory=lambda: user_data_path("kinsight"), description="Where the graph is kept")
     timezone: Annotated[str, AfterValidator(_zone_name)] = Field(
@@ -68,6 +73,7 @@ class Config(Wiring):
     faces: PerceptionSettings = Field(default=PerceptionSettings(), description="Face recognition")
     voice: VoiceSettings = Field(default=VoiceSettings(), description="Spoken questions and answers")
     knowledge: KnowledgeSettings = Field(default=KnowledgeSettings(), description="Answers that need world knowledge")
+    models: ModelSettings = Field(default=ModelSettings(), description="Models that you have trained")
     privacy: PrivacySettings = Field(default=PrivacySettings(), description="What is kept, and for how long")
     web: WebSettings = Field(default=WebSettings(), description="The web page")
     metrics: MetricsSettings = Field(default=MetricsSettings(), description="Monitoring")

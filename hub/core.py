@@ -40,6 +40,10 @@ class Hub:
         self.library = library
         self.household = Household(config, graph.history)
         self.device_log = DeviceLog(graph, self.household, config.people)
+        if config.models.vqa:
+            from models.vqa import VisualAnswerer
+
+            library.use(VisualAnswerer, config.models.vqa)
 
     @cached_property
     def perception(self) -> Perception:

@@ -47,6 +47,7 @@ class Library:
         self._own_folder = own_folder
         self._loaded: dict[type[Model], _Loaded] = {}
         self._failures: dict[str, tuple[float, str]] = {}
+        self._trained: dict[str, Path] = {}
         self._next_release = 0.0
         self._locks: defaultdict[str, threading.RLock] = defaultdict(threading.RLock)
 
@@ -64,6 +65,18 @@ class Library:
         """From now on `get` gives the stand-in, such as one that runs the model on another machine."""
         self._loaded[model] = _Loaded(stand_in)
 
+    def use(self, model: type[Model], folder: Path) -> None:
+        """From now on the model is loaded from a folder that `kinsight train` exported, and never built."""
+        from models.card import Card
+
+        if (found := Card.read(folder).model) != model.recipe.name:
+            raise ModelError(f"{folder} holds a {found} model, where a {model.recipe.name} model is needed.")
+        self._trained[model.recipe.name] = folder
+        self._loaded.pop(model, None)
+
+    def is_trained(self, model: type[Model]) -> bool:
+        return model.recipe.name in self._trained
+
     def ensure(self, *models: type[Model]) -> None:
         """Builds what is missing, and loads nothing."""
         for model in models:
@@ -78,7 +91,7 @@ class Library:
         return find_damage(self.folder_of(model.recipe))
 
     def folder_of(self, recipe: Recipe) -> Path:
-        return self.folder / recipe.folder_name
+        return self._trained.get(recipe.name) or self.folder / recipe.folder_name
 
     def built(self, recipe: Recipe) -> Path:
         """The recipe's folder, checked; it is built first if it is missing or damaged."""
@@ -90,6 +103,8 @@ class Library:
             damage = find_damage(folder)
             if damage is None:
                 return folder
+            if recipe.name in self._trained:
+                raise ModelError(f"The trained model in {folder} is damaged: {damage}. Copy or export it again.")
             reason = f"The model {recipe.name} is damaged: {damage}. " if folder.exists() else ""
             if reason:
                 log.warning("%sRebuilding it.", reason)

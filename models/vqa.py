@@ -15,11 +15,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession
-from tokenizers import Tokenizer
 
 from models.answer_tree import AnswerTree, Tokens
 from models.blip.decoder import Arrays, Decoder
-from models.blip.shape import END, MOST_TOKENS, PATCH, SIDE, START_OF_ANSWER, START_OF_QUESTION
+from models.blip.prompt import Prompter
+from models.blip.shape import END, PATCH, SIDE, START_OF_ANSWER
+from models.card import CARD, Card
 from models.recipe import HubFile, Recipe
 from models.session import open_session, thread_count
 
@@ -74,7 +75,8 @@ class VisualAnswerer:
         text_threads = max(1, thread_count() // 2)
         self._question = open_session(folder / "question.onnx", threads=text_threads)
         self._answer = open_session(folder / "answer.onnx", threads=text_threads)
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.facts = Card.read(folder).facts if (folder / CARD).exists() else None  # those in its metadata, if any
+        self._prompter = Prompter(folder / "tokenizer.json", with_metadata=self.facts is not None)
         self._encodings: OrderedDict[bytes, ImageEncoding] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -89,9 +91,11 @@ class VisualAnswerer:
                 self._encodings.popitem(last=False)
             return encoding
 
-    def answer(self, encoding: ImageEncoding, question: str, top_k: int = 1, least: float = 0) -> list[Candidate]:
+    def answer(
+        self, encoding: ImageEncoding, question: str, top_k: int = 1, least: float = 0, metadata: Sequence[str] = ()
+    ) -> list[Candidate]:
         """The likeliest short answers, best first. Leaving out runners-up that score under `least` saves time."""
-        tree = self._ask(encoding, question)
+        tree = self._ask(encoding, question, metadata)
         if YES_OR_NO.match(question):
             tree.grow([self._tokens("yes"), self._tokens("no")])  # spares the pass that would find them to end there
         # The model splits a count's probability between "2" and "two", so both must be found, and added up.
@@ -107,17 +111,17 @@ class VisualAnswerer:
         """The probability of each given answer."""
         return self._ask(encoding, question).probabilities([self._tokens(answer) for answer in answers])
 
-    def _ask(self, encoding: ImageEncoding, question: str) -> AnswerTree:
-        ids = np.array([[START_OF_QUESTION, *self._tokens(question), END]], np.int64)
+    def _ask(self, encoding: ImageEncoding, question: str, metadata: Sequence[str] = ()) -> AnswerTree:
+        ids = np.array([self._prompter.prompt(question, metadata)], np.int64)
         inputs = {"ids": ids, "positions": np.arange(ids.size, dtype=np.int64)[None], **encoding.arrays}
         return AnswerTree(Decoder(self._answer, _run(self._question, inputs)), START_OF_ANSWER, END, LONGEST_ANSWER)
 
     def _tokens(self, text: str) -> Tokens:
-        return tuple(self._tokenizer.encode(text, add_special_tokens=False).ids[: MOST_TOKENS - 2])
+        return self._prompter.tokens(text)
 
     def _text(self, tokens: Tokens) -> str:
         # The tokeniser spaces out punctuation, as in "11 : 10" and "t - shirt".
-        return re.sub(r" ?([-'/]) ?|(?<=\d) ?([:.,]) (?=\d)", r"\1\2", self._tokenizer.decode(tokens))
+        return re.sub(r" ?([-'/]) ?|(?<=\d) ?([:.,]) (?=\d)", r"\1\2", self._prompter.tokenizer.decode(tokens))
 
 
 def square_of(image: NDArray[np.uint8]) -> NDArray[np.uint8]:

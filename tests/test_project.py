@@ -15,8 +15,10 @@ ROOT = Path(__file__).parents[1]
 PACKAGES = {"hub", "devices", "kg_store", "models"}
 
 
-def imported_by(package):
+def imported_by(package, but_for=None):
     for path in (ROOT / package).rglob("*.py"):
+        if but_for in path.parents:
+            continue
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 yield from (alias.name.partition(".")[0] for alias in node.names)
@@ -31,7 +33,8 @@ def test_only_the_hub_imports_other_packages(package):
 
 @pytest.mark.parametrize("package", sorted(PACKAGES))
 def test_users_need_no_pytorch(package):
-    assert not set(imported_by(package)) & {"torch", "transformers", "dlib", "bench", "script", "tests"}
+    assert not set(imported_by(package)) & {"dlib", "bench", "script", "tests"}
+    assert not set(imported_by(package, ROOT / "hub/training")) & {"torch", "transformers", "accelerate", "peft"}
 
 
 def test_help_imports_nothing_heavy():

@@ -22,6 +22,8 @@ class Picture:
 
 
 class SharedAnswerer:
+    facts = None  # workers run the stock model, which takes no metadata
+
     def __init__(self, pool: Pool, library: Library) -> None:
         self._pool, self._library = pool, library
         self._picture = lru_cache(IMAGES_KEPT)(Picture)

@@ -7,6 +7,7 @@ HEADS = 12
 HEAD_WIDTH = WIDTH // HEADS
 LAYERS = 12
 MOST_TOKENS = 64  # of a question or an answer
+LONGEST_PROMPT = 320  # tokens of a question with its metadata
 
 START_OF_QUESTION = 101
 END = 102

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import onnx
 
-from models.blip.shape import HEAD_WIDTH, HEADS, LAYERS, MOST_TOKENS
+from models.blip.shape import HEAD_WIDTH, HEADS, LAYERS, LONGEST_PROMPT, MOST_TOKENS
 from models.network import FUSED, Network, Shape, ints
 from models.weights import Array
 
@@ -17,7 +17,7 @@ COMMON_TOKENS = 6144  # the vocabulary is in order of frequency; these get 8 bit
 def question_encoder(weights: Mapping[str, Array]) -> onnx.ModelProto:
     bert = _Bert(weights, ENCODER)
     net = bert.net
-    x = bert.embed()
+    x = bert.embed(LONGEST_PROMPT)
     rows = net.op("Concat", ints(1), net.op("Shape", "ids"), ints(1), axis=0)
     bias = net.op("Expand", net.input("bias", np.float32, [1, 1, 1, "seen"]), rows)
     for n in range(LAYERS):
@@ -30,7 +30,7 @@ def answer_decoder(weights: Mapping[str, Array]) -> onnx.ModelProto:
     bert = _Bert(weights, DECODER)
     net = bert.net
     mask = net.input("mask", np.float32, [1, 1, "tokens", "all"])
-    x = bert.embed()
+    x = bert.embed(MOST_TOKENS)
     cache = {}
     for n in range(LAYERS):
         past = [net.input(f"past_{kind}{n}", np.float32, [1, HEADS, "past", HEAD_WIDTH]) for kind in ("key", "value")]
@@ -69,10 +69,10 @@ class _Bert:
         self.words = words - self._offset
         self.table = self.net.matrix4(self.words)
 
-    def embed(self) -> str:
+    def embed(self, longest: int) -> str:
         net = self.net
         ids, positions = (net.input(name, np.int64, [1, "tokens"]) for name in ("ids", "positions"))
-        places = self._weights[f"{self._name}.embeddings.position_embeddings.weight"][:MOST_TOKENS] + self._offset
+        places = self._weights[f"{self._name}.embeddings.position_embeddings.weight"][:longest] + self._offset
         parts = net.rows4(self.table, ids), net.op("Gather", places, positions)
         return net.add_and_normalise(*parts, *self._pair("embeddings.LayerNorm"), EPSILON)
 

@@ -29,6 +29,22 @@ GELU_ZERO = 32  # the uint8 value that stands for 0
 
 def image_encoder(weights: Mapping[str, Array], merges: Sequence[int] = MERGES) -> onnx.ModelProto:
     vit = _RotatedViT(weights)
+    net, tokens = vit.net, _layers(vit, merges)
+    final = vit.normalise(tokens.states)
+    found = keys_and_values(net, weights, "text_encoder", lambda *pair: vit.read(final, "post_layernorm", *pair))
+    return net.outputs({**found, "bias": attention_bias(net, tokens)})
+
+
+def state_encoder(weights: Mapping[str, Array]) -> onnx.ModelProto:
+    """The same encoder, ending with the states that the `transformers` text networks read. For training."""
+    vit = _RotatedViT(weights)
+    tokens = _layers(vit, MERGES)
+    unchanged = np.eye(WIDTH, dtype=np.float32), np.zeros(WIDTH, np.float32)
+    states = vit.read(vit.normalise(tokens.states), "post_layernorm", *unchanged)
+    return vit.net.outputs({"states": states, "bias": attention_bias(vit.net, tokens)})
+
+
+def _layers(vit: "_RotatedViT", merges: Sequence[int]) -> Tokens:
     net = vit.net
     tokens = Tokens(vit.embed(), net.constant(np.ones((PATCHES + 1, 1), np.float32)), PATCHES + 1)
     for n, fewer in enumerate(merges):
@@ -44,9 +60,7 @@ def image_encoder(weights: Mapping[str, Array], merges: Sequence[int] = MERGES) 
         if fewer:
             tokens = merge(net, tokens, queries, keys, fewer)
         tokens = tokens._replace(states=net.op("Add", tokens.states, vit.feed_forward(layer, tokens)))
-    final = vit.normalise(tokens.states)
-    found = keys_and_values(net, weights, "text_encoder", lambda *pair: vit.read(final, "post_layernorm", *pair))
-    return net.outputs({**found, "bias": attention_bias(net, tokens)})
+    return tokens
 
 
 class _RotatedViT:
