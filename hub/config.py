@@ -59,7 +59,9 @@ class MetricsSettings(Section):
 
 
 class ModelSettings(Section):
-    vqa: File | None = Field(default=None, description="A folder from `kinsight train vqa`, in place of the stock model")
+    vqa: File | None = Field(
+        default=None, description="A folder from `kinsight train vqa`, in place of the stock model"
+    )
     reader: File | None = Field(default=None, description="A folder from `kinsight train reader`, for world knowledge")
 
 

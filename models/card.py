@@ -27,4 +27,6 @@ class Card(BaseModel):
                 f"Cannot read {folder / CARD}: {error.strerror}. Name the folder `model` that `kinsight train` wrote."
             ) from error
         except ValidationError as error:
-            raise ModelError(f"{folder / CARD} is damaged, or from a later Kinsight. Export the model again.") from error
+            raise ModelError(
+                f"{folder / CARD} is damaged, or from a later Kinsight. Export the model again."
+            ) from error
