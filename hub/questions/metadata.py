@@ -1,11 +1,11 @@
 """What a model that was trained with metadata is told about the people in a picture, in training and in the hub."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hub.perception.scene import Box
-from kg_store.text import fold
 from kg_store.vocabulary import DATE_FIELDS, FIELDS
 
 _NAMES = ("name", "given_name", "family_name", "nickname")
@@ -30,11 +30,11 @@ class Metadata:
     def __init__(self, subjects: Sequence[Subject], facts: Collection[str], width: int, height: int) -> None:
         self._subjects, self._facts, self._size = subjects, facts, (width, height)
         self._full_names = [subject.names[0] if subject.names else "" for subject in subjects]
-        self._numbers = {fold(name): n for n, subject in enumerate(subjects, 1) for name in subject.names}
+        self._numbers = {_plain(name): n for n, subject in enumerate(subjects, 1) for name in subject.names}
         for spouse in (name for subject in subjects for name in subject.facts.get("spouse", ())):
-            if fold(spouse) not in self._numbers:
+            if _plain(spouse) not in self._numbers:
                 self._full_names.append(spouse)
-                self._numbers[fold(spouse)] = len(self._full_names)
+                self._numbers[_plain(spouse)] = len(self._full_names)
 
     @property
     def parts(self) -> list[str]:
@@ -46,7 +46,7 @@ class Metadata:
         names = "|".join(map(re.escape, sorted(filter(None, self._numbers), key=len, reverse=True)))
         if not names:
             return text
-        return re.sub(rf"(?<!\w)({names})(?!\w)", lambda name: f"person{self._numbers[name[0]]}", fold(text))
+        return re.sub(rf"(?<!\w)({names})(?!\w)", lambda name: f"person{self._numbers[name[0]]}", _plain(text))
 
     def restore_names(self, answer: str) -> str:
         names = {str(n): name for n, name in enumerate(self._full_names, 1) if name}
@@ -62,6 +62,11 @@ class Metadata:
                 values = [year[0] for value in values if (year := re.search(r"\d{4}", value))]
             if values:
                 yield f"{fact.replace('_', ' ')} {self.hide_names(' and '.join(values[:MOST_VALUES]))}"
+
+
+def _plain(text: str) -> str:
+    """Punctuation stays, so that a name is still a word of its own in "Ada's hat"."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", " ".join(text.lower().split())))
 
 
 def places_in(answer: str) -> list[int]:
