@@ -7,19 +7,22 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from models.weights import BLOCK, Array, quantise_blocks, quantise_rows
+from models.weights import Array, Bits, quantise_blocks, quantise_rows
 
 Shape = Sequence[int | str]
 FUSED = "com.microsoft"
 INT8_ARITHMETIC = 4  # MatMulNBits' accuracy_level
 
 
-class Matrix4(NamedTuple):
-    """The constants of a matrix of 4-bit weights."""
+class BlockMatrix(NamedTuple):
+    """The constants of a matrix whose rows are quantised in blocks."""
 
     packed: str
     scales: str
-    shape: tuple[int, ...]
+    rows: int
+    columns: int
+    bits: Bits
+    block: int
 
 
 class Network:
@@ -73,23 +76,26 @@ class Network:
         values, scales = quantise_rows(weight, levels=levels)
         return self.op("DynamicQuantizeMatMul", value, values.T, scales, "", bias, domain=FUSED)
 
-    def linear4(self, value: str, matrix: Matrix4, bias: Array) -> str:
+    def block_linear(self, value: str, matrix: BlockMatrix, bias: Array) -> str:
         """For a few tokens at a time, where reading the weights is the cost. Inputs are quantised block by block."""
-        rows, columns = matrix.shape
-        layout = {"N": rows, "K": columns, "bits": 4, "block_size": BLOCK, "accuracy_level": INT8_ARITHMETIC}
-        return self.op("MatMulNBits", value, matrix.packed, matrix.scales, "", "", bias, domain=FUSED, **layout)
+        layout = {"N": matrix.rows, "K": matrix.columns, "bits": matrix.bits, "block_size": matrix.block}
+        operands = value, matrix.packed, matrix.scales, "", "", bias
+        return self.op("MatMulNBits", *operands, accuracy_level=INT8_ARITHMETIC, domain=FUSED, **layout)
 
-    def matrix4(self, weight: Array) -> Matrix4:
-        packed, scales = quantise_blocks(weight)
-        return Matrix4(self.constant(packed), self.constant(scales), weight.shape)
+    def block_matrix(self, weight: Array, bits: Bits) -> BlockMatrix:
+        packed, scales = quantise_blocks(weight, bits)
+        rows, columns = weight.shape
+        block = columns // scales.shape[1]
+        return BlockMatrix(self.constant(packed), self.constant(scales), rows, columns, bits, block)
 
-    def rows4(self, matrix: Matrix4, ids: str) -> str:
+    def block_rows(self, matrix: BlockMatrix, ids: str) -> str:
         """Looks up a batch of one in an embedding table."""
-        byte = np.arange(256)
-        nibbles = np.stack([byte & 15, byte >> 4], axis=1).astype(np.float32) - 8
-        values = self.op("Gather", nibbles, self.cast(self.op("Gather", matrix.packed, ids), np.int32))
+        levels = 2**matrix.bits
+        in_byte = (np.arange(256)[:, None] >> np.arange(0, 8, matrix.bits)) % levels - levels // 2
+        packed = self.cast(self.op("Gather", matrix.packed, ids), np.int32)
+        values = self.reshape(self.op("Gather", in_byte.astype(np.float32), packed), -1, matrix.block)
         scales = self.reshape(self.op("Gather", matrix.scales, ids), -1, 1)
-        return self.reshape(self.op("Mul", self.reshape(values, -1, BLOCK), scales), 1, -1, matrix.shape[1])
+        return self.reshape(self.op("Mul", values, scales), 1, -1, matrix.columns)
 
     def float_linear(self, value: str, weight: Array, bias: Array) -> str:
         return self.op("Add", self.op("MatMul", value, weight.T), bias)

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import shutil
 import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Mapping, Sequence
@@ -19,7 +18,7 @@ from onnxruntime import InferenceSession
 from models.answer_tree import AnswerTree, Tokens
 from models.blip.decoder import Arrays, Decoder
 from models.blip.prompt import Prompter
-from models.blip.shape import END, PATCH, SIDE, START_OF_ANSWER
+from models.blip.shape import END, PATCH, SIDE
 from models.card import CARD, Card
 from models.recipe import HubFile, Recipe
 from models.session import open_session, thread_count
@@ -45,15 +44,10 @@ class ImageEncoding:
 
 
 def _build(sources: Mapping[str, Path], folder: Path) -> None:
-    from models.assemble import save
-    from models.blip.text import answer_decoder, question_encoder
-    from models.blip.vision import image_encoder
+    from models.blip.export import write_model
     from models.weights import Checkpoint
 
-    weights = Checkpoint(sources["weights"])
-    for name, network in ("image", image_encoder), ("question", question_encoder), ("answer", answer_decoder):
-        save(network(weights), folder / f"{name}.onnx", compressed=True)
-    shutil.copyfile(sources["tokenizer"], folder / "tokenizer.json")
+    write_model(Checkpoint(sources["weights"]), sources["tokenizer"], folder)
 
 
 class VisualAnswerer:
@@ -114,7 +108,8 @@ class VisualAnswerer:
     def _ask(self, encoding: ImageEncoding, question: str, metadata: Sequence[str] = ()) -> AnswerTree:
         ids = np.array([self._prompter.prompt(question, metadata)], np.int64)
         inputs = {"ids": ids, "positions": np.arange(ids.size, dtype=np.int64)[None], **encoding.arrays}
-        return AnswerTree(Decoder(self._answer, _run(self._question, inputs)), START_OF_ANSWER, END, LONGEST_ANSWER)
+        start = self._prompter.tokenizer.get_vocab_size(with_added_tokens=False)  # it follows the last real token
+        return AnswerTree(Decoder(self._answer, _run(self._question, inputs)), start, END, LONGEST_ANSWER)
 
     def _tokens(self, text: str) -> Tokens:
         return self._prompter.tokens(text)

@@ -1,8 +1,9 @@
 """Reads checkpoints and quantises their tensors. Used only while building."""
 
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import ml_dtypes  # noqa: F401  (teaches numpy bfloat16)
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 Array = NDArray[Any]
+Bits = Literal[4, 8]
 
 BLOCK = 128
 
@@ -45,9 +47,12 @@ def quantise_rows(matrix: Array, smallest: Array | float = 1e-14, levels: int = 
     return np.rint(matrix / scales[:, None]).astype(np.int8), scales
 
 
-def quantise_blocks(matrix: Array) -> tuple[Array, Array]:
-    """4-bit values as MatMulNBits takes them (offset by 8, two to a byte), and a scale for each block of a row."""
-    blocks = matrix.reshape(len(matrix), -1, BLOCK)
+def quantise_blocks(matrix: Array, bits: Bits) -> tuple[Array, Array]:
+    """Values as MatMulNBits takes them (made unsigned, and packed into bytes), and a scale for each block of a row."""
+    blocks = matrix.reshape(len(matrix), -1, math.gcd(matrix.shape[1], BLOCK))
+    if bits == 8:
+        values, scales = quantise_rows(blocks.reshape(-1, blocks.shape[2]))
+        return values.view(np.uint8).reshape(blocks.shape) ^ 128, scales.reshape(blocks.shape[:2])
     high, low = blocks.max(axis=2), blocks.min(axis=2)
     # The sign puts the largest weight on the longer, negative side. Clipping it a little makes all the rest finer.
     steps = np.where(high > -low, high, low) / -8.8

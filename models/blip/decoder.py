@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 
-from models.blip.shape import END, HEAD_WIDTH, HEADS
+from models.blip.shape import END, HEAD_WIDTH
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -19,8 +19,8 @@ ABOVE_SMOOTHING = 1e-4
 class Decoder:
     def __init__(self, session: InferenceSession, question: Arrays) -> None:
         self._session, self._question = session, question
-        empty = np.zeros((1, HEADS, 0, HEAD_WIDTH), np.float32)
-        self._past = {item.name: empty for item in session.get_inputs() if item.name.startswith("past_")}
+        heads = {item.name: item.shape[1] for item in session.get_inputs() if item.name.startswith("past_")}
+        self._past = {name: np.zeros((1, count, 0, HEAD_WIDTH), np.float32) for name, count in heads.items()}
 
     def __call__(
         self, ids: NDArray[np.int64], positions: NDArray[np.int64], mask: NDArray[np.float32]

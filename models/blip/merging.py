@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.blip.shape import HEAD_WIDTH, HEADS, WIDTH
+from models.blip.shape import HEAD_WIDTH, WIDTH
 from models.network import Network, floats, ints
 
 LEAST_SALIENCE = 0.05  # the mean is 1
@@ -49,8 +49,8 @@ def _cheapest_pairs(net: Network, tokens: Tokens, queries: str, keys: str, pairs
     """Which tokens at odd places go, and which at even places they join."""
     op = net.op
     odd, even = np.arange(1, tokens.length, 2), np.arange(2, tokens.length, 2)
-    keys = net.reshape(keys, tokens.length, HEADS, HEAD_WIDTH)
-    class_query = op("Div", net.reshape(net.slice(queries, 1, 0, 1), 1, HEADS, HEAD_WIDTH), floats(HEAD_WIDTH**0.5))
+    keys = net.reshape(keys, tokens.length, -1, HEAD_WIDTH)
+    class_query = op("Div", net.reshape(net.slice(queries, 1, 0, 1), 1, -1, HEAD_WIDTH), floats(HEAD_WIDTH**0.5))
     attention = op("Softmax", op("ReduceSum", op("Mul", keys, class_query), ints(2), keepdims=0), axis=0)
     salience = op("Mul", op("ReduceMean", attention, ints(1)), floats(tokens.length))
     lightness = op("Reciprocal", op("Mul", op("Add", salience, floats(LEAST_SALIENCE)), op("Sqrt", tokens.sizes)))

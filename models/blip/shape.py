@@ -1,4 +1,6 @@
-"""The sizes and special tokens of Salesforce/blip-vqa-base."""
+"""The parts, sizes and special tokens of Salesforce/blip-vqa-base, before any pruning."""
+
+VISION, ENCODER, DECODER, HEAD = "vision_model", "text_encoder", "text_decoder.bert", "text_decoder.cls.predictions"
 
 SIDE = 384
 PATCH = 16

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 
 from models.blip.merging import Tokens, attention_bias, merge
-from models.blip.shape import HEADS, PATCH, SIDE, WIDTH
+from models.blip.shape import ENCODER, HEAD_WIDTH, PATCH, SIDE, VISION, WIDTH
 from models.blip.text import keys_and_values
 from models.network import FUSED, Network, floats, ints
 from models.weights import Array, quantise_rows
@@ -31,7 +31,7 @@ def image_encoder(weights: Mapping[str, Array], merges: Sequence[int] = MERGES) 
     vit = _RotatedViT(weights)
     net, tokens = vit.net, _layers(vit, merges)
     final = vit.normalise(tokens.states)
-    found = keys_and_values(net, weights, "text_encoder", lambda *pair: vit.read(final, "post_layernorm", *pair))
+    found = keys_and_values(net, weights, ENCODER, lambda *pair: vit.read(final, "post_layernorm", *pair))
     return net.outputs({**found, "bias": attention_bias(net, tokens)})
 
 
@@ -54,8 +54,9 @@ def _layers(vit: "_RotatedViT", merges: Sequence[int]) -> Tokens:
         queries, keys, values = (vit.read(normalised, f"{layer}.layer_norm1", *pair) for pair in thirds)
         square = ints(1, 1, tokens.length, tokens.length)
         bias = net.op("Expand", attention_bias(net, tokens), square) if tokens.length <= PATCHES else ""
-        seen = net.attention(queries, keys, values, HEADS, bias)
-        change = net.linear(seen, *vit.writing(*vit.pair(f"{layer}.self_attn.projection")), LEVELS)
+        weight, shift = vit.writing(*vit.pair(f"{layer}.self_attn.projection"))
+        seen = net.attention(queries, keys, values, weight.shape[1] // HEAD_WIDTH, bias)
+        change = net.linear(seen, weight, shift, LEVELS)
         tokens = tokens._replace(states=net.op("Add", tokens.states, change))
         if fewer:
             tokens = merge(net, tokens, queries, keys, fewer)
@@ -72,7 +73,7 @@ class _RotatedViT:
         self._centre_and_rotate = self._rotation - self._rotation.mean(axis=1, keepdims=True)
 
     def pair(self, name: str) -> tuple[Array, Array]:
-        return self._weights[f"vision_model.{name}.weight"], self._weights[f"vision_model.{name}.bias"]
+        return self._weights[f"{VISION}.{name}.weight"], self._weights[f"{VISION}.{name}.bias"]
 
     def embed(self) -> str:
         """From BGR bytes, which go into the first product as they are."""
@@ -83,7 +84,7 @@ class _RotatedViT:
         bias = bias - (kernel * (MEAN - MIDDLE / 255)).sum(axis=(1, 2, 3))
         kernel, bias = self.writing(kernel[..., ::-1].reshape(WIDTH, -1) / 255, bias)
         first, places = (
-            self._weights[f"vision_model.embeddings.{kind}_embedding"] @ self._centre_and_rotate.T
+            self._weights[f"{VISION}.embeddings.{kind}_embedding"] @ self._centre_and_rotate.T
             for kind in ("class", "position")
         )
         states = net.op("Concat", first, self._product(patches, MIDDLE, kernel, bias, levels=127), axis=1)

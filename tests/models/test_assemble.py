@@ -37,13 +37,14 @@ def test_a_filled_graph_computes_what_its_weights_say(tmp_path, int8, compressed
     assert max(error(a, TABLE[IDS] @ WEIGHT.T + BIAS), error(b, TABLE[IDS] @ TABLE.T)) < (0.02 if int8 else 1e-5)
 
 
-def test_one_4_bit_matrix_serves_as_table_and_as_layer(tmp_path):
+@pytest.mark.parametrize(("bits", "tolerance"), [(4, 0.11), (8, 0.01)])
+def test_one_block_matrix_serves_as_table_and_as_layer(tmp_path, bits, tolerance):
     net = Network()
-    matrix = net.matrix4(np.vstack([WEIGHT[:-1], np.zeros((1, 128), np.float32)]))
-    rows = net.rows4(matrix, net.input("ids", np.int64, [1, "n"]))
-    save(net.outputs({"rows": rows, "product": net.linear4(rows, matrix, BIAS)}), tmp_path / "tiny.onnx")
+    matrix = net.block_matrix(np.vstack([WEIGHT[:-1], np.zeros((1, 128), np.float32)]), bits)
+    rows = net.block_rows(matrix, net.input("ids", np.int64, [1, "n"]))
+    save(net.outputs({"rows": rows, "product": net.block_linear(rows, matrix, BIAS)}), tmp_path / "tiny.onnx")
     (table,), (product,) = open_session(tmp_path / "tiny.onnx").run(None, {"ids": np.arange(256)[None]})
-    assert error(table[:-1], WEIGHT[:-1]) < 0.11
+    assert error(table[:-1], WEIGHT[:-1]) < tolerance
     assert not table[-1].any()
     assert error(product, table @ table.T + BIAS) < 0.01
 
