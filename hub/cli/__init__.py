@@ -29,6 +29,8 @@ _COMMANDS = {
     "restore": "graph:restore",
     "knowledge": "knowledge:app",
     "models": "models:app",
+    "train": "training:app",
+    "evaluate": "evaluate:evaluate",
     "web": "web:app",
     "doctor": "doctor:doctor",
     "openapi": "web:openapi",

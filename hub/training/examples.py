@@ -1,7 +1,7 @@
 """One question of a data set, and how an answer to it is marked."""
 
 import statistics
-import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from hub.knowledge.words import stems
 from hub.perception.images import decode_image
 from hub.perception.scene import Image
 from hub.questions.metadata import Subject
+from kg_store.text import digest
 
 FULL_AGREEMENT = 3
 
@@ -30,7 +31,7 @@ class Example:
 
     def fold(self, folds: int) -> int:
         """All questions on an image are in the same fold."""
-        return zlib.crc32(self.image.name.encode()) % folds
+        return int(digest(self.image.name), 16) % folds
 
     def accuracy(self, answer: str) -> float:
         """VQA's soft accuracy: three people's agreement earns full marks, averaged over leaving each person out."""
@@ -42,3 +43,8 @@ class Example:
     def is_expected(self, answer: str) -> bool:
         """Whether it is the most common answer."""
         return stems(answer) in statistics.multimode(map(stems, self.answers))
+
+
+def fingerprint(examples: Iterable[Example]) -> str:
+    """Tells one data set from another, wherever its files lie."""
+    return digest(*(digest(one.image.name, one.question, one.answers, one.people) for one in examples))

@@ -1,0 +1,66 @@
+"""From examples to a folder that the hub loads: mix, train, prune, quantise."""
+
+from collections import ChainMap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import cast
+
+from huggingface_hub import hf_hub_download
+from peft import get_peft_model_state_dict, set_peft_model_state_dict
+from transformers import set_seed
+
+from hub.questions.metadata import FACTS
+from hub.training.examples import Example, fingerprint
+from hub.training.export import exported
+from hub.training.popvqa.batches import Collator, mix
+from hub.training.popvqa.model import TextNetworks, with_adapters
+from hub.training.popvqa.pictures import Pictures
+from hub.training.runs import Run, fit, is_main_process, main_process_first, uses_bf16
+from models.blip.export import write_model
+from models.blip.prompt import Prompter
+from models.card import Card
+from models.errors import ModelError
+from models.library import Library
+from models.progress import progress_bar
+from models.recipe import HubFile
+from models.vqa import VisualAnswerer
+from models.weights import Bits, Checkpoint
+
+EMA_DECAY = 0.999
+
+
+def train(examples: Sequence[Example], run: Run, library: Library, text_bits: Bits = 8) -> None:
+    """A finished run is only exported again, so other pruning needs no new training."""
+    run.claim(data=fingerprint(examples))
+    stated = {fact for example in examples for person in example.people for fact in person.facts}
+    facts = tuple(fact for fact in FACTS if fact in stated) if any(one.people for one in examples) else None
+    rows = mix(examples, run.steps * run.batch, run.seed)
+    with main_process_first():
+        stock = _stock_checkpoint()
+        weights = Checkpoint(stock / "model.safetensors")
+        pictures = Pictures(run.folder / "cache", weights, library)
+        pictures.prepare(rows)
+    collate = Collator(pictures, Prompter(stock / "tokenizer.json", with_metadata=facts is not None), facts or ())
+    set_seed(run.seed)
+    model = with_adapters(TextNetworks(stock), uses_bf16())
+    fit(model, rows, collate, run, EMA_DECAY)
+    if not is_main_process():
+        return
+    # The adapters join a fresh copy, because training may have rounded the frozen weights.
+    adapters, model = get_peft_model_state_dict(model), with_adapters(TextNetworks(stock))
+    set_peft_model_state_dict(model, adapters)
+    networks = model.merge_and_unload()
+    trained = {name: tensor.numpy() for name, tensor in networks.state_dict().items()}
+    card = Card(model=VisualAnswerer.recipe.name, facts=facts)
+    with progress_bar("Exporting"), exported(run.folder, card) as folder:
+        write_model(ChainMap(trained, weights), stock / "tokenizer.json", folder, text_bits=text_bits)
+
+
+def _stock_checkpoint() -> Path:
+    source = cast(HubFile, VisualAnswerer.recipe.sources["weights"])
+    try:
+        for name in ("config.json", "tokenizer.json", source.path):
+            path = hf_hub_download(source.repo, name, revision=source.revision)
+    except OSError as error:
+        raise ModelError(f"Cannot download {source.repo}, which training starts from: {error}") from error
+    return Path(path).parent
