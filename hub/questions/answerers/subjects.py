@@ -40,6 +40,10 @@ def asker(here: Situation) -> Person:
     return owner
 
 
+def is_named(ref: Ref) -> bool:
+    return ref.kind not in ("figure", "pronoun", "we") or bool(ref.hops)
+
+
 def people_of(here: Situation, refs: Sequence[Ref]) -> list[Person]:
     found = {person.id: person for ref in refs for person in resolve(here, ref)}
     here.mentioned += found.values()

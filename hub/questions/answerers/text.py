@@ -3,7 +3,8 @@
 from devices.answer import Evidence
 from hub.perception.images import decode_image
 from hub.questions.answerers import subjects
-from hub.questions.answerers.visual import general, is_named, scene_with
+from hub.questions.answerers.subjects import is_named
+from hub.questions.answerers.visual import general, scene_with
 from hub.questions.finding import Finding, Unanswerable, say
 from hub.questions.situation import Situation
 from models.ocr import TextReader

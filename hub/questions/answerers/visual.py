@@ -8,10 +8,13 @@ from devices.answer import Evidence
 from hub.perception.images import decode_image
 from hub.perception.scene import Figure, Image, Scene
 from hub.questions.answerers import subjects, views
+from hub.questions.answerers.informed import informed
+from hub.questions.answerers.subjects import is_named
 from hub.questions.finding import Finding, Unanswerable, naming, say, yes_or_no
 from hub.questions.language.lexicon import table, word_set
 from hub.questions.language.references import ME
 from hub.questions.language.tokens import words_of
+from hub.questions.metadata import places_in
 from hub.questions.query import Ref, Side
 from hub.questions.situation import Situation, split_who
 from kg_store.people import Person
@@ -31,6 +34,8 @@ _FROM_SENSORS = {"on", "off", "locked", "unlocked"}
 
 
 def _from_model(here: Situation, candidates: Sequence[Candidate], evidence: list[Evidence]) -> Finding:
+    if not (candidates := [one for one in candidates if not places_in(one.text)]):  # a placeholder is no answer
+        raise Unanswerable("visual.unsure", evidence)
     best = candidates[0]
     evidence = [*evidence, *(Evidence(kind="model", detail=one.text, score=round(one.score, 3)) for one in candidates)]
     if here.query.mentions_people and (trait := table("protected").get(words_of(best.text))):
@@ -61,7 +66,12 @@ def _look(here: Situation, image: Image, question: str, evidence: list[Evidence]
 
 def general(here: Situation) -> Finding:
     """Any question about the whole picture. About an attached one, it reaches the model as it was asked."""
-    if here.question.image:
+    if told := informed(here):
+        candidates = told.candidates()
+        if places_in(candidates[0].text):
+            return told.name(candidates[0])
+        found = _from_model(here, candidates, [here.in_picture(told.scene)])
+    elif here.question.image:
         image = here.scene.image if here.scene else decode_image(here.question.image)
         found = _look(here, image, here.question.text, [])
     else:
@@ -93,10 +103,6 @@ def _with_name(here: Situation, found: Finding, word: str) -> Finding:
     return naming(say("visual.who", who=person), [person], found.certainty, evidence)
 
 
-def is_named(ref: Ref) -> bool:
-    return ref.kind not in ("figure", "pronoun", "we") or bool(ref.hops)
-
-
 def scene_with(here: Situation, refs: Sequence[Ref], thorough: bool = False) -> Scene:
     anchors = [ref for side in here.query.conditions if isinstance(side, Side) for ref in side.anchors]
     return views.scene_for(here, subjects.people_of(here, list(filter(is_named, (*refs, *anchors)))), thorough)
@@ -123,7 +129,10 @@ def _who(here: Situation) -> Finding:
     if not here.query.wording:  # "Who makes this car?"
         return general(here)
     if len(here.query.subjects) == 1 and not here.query.subjects[0].is_group:
-        raise Unanswerable("visual.unsure")  # "Who is hugging Ben?" cannot be told from one person's region
+        # "Who is hugging Ben?" cannot be told from one person's region.
+        if told := informed(here):
+            return told.name(told.candidates()[0])
+        raise Unanswerable("visual.unsure")
     scene, scored = _each(here)
     best = scored[0][1] if scored else 0.0
     if best < FITS:
