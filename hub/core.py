@@ -44,6 +44,10 @@ class Hub:
             from models.vqa import VisualAnswerer
 
             library.use(VisualAnswerer, config.models.vqa)
+        if config.models.reader:
+            from models.knowledge.reader import Reader
+
+            library.use(Reader, config.models.reader)
 
     @cached_property
     def perception(self) -> Perception:

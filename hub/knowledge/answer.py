@@ -1,10 +1,11 @@
 """What the knowledge path returns, and its evidence."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from devices.answer import Evidence
-from hub.knowledge.pipeline import Findings
+from hub.knowledge.findings import Findings
 from hub.knowledge.things import Sighting
 from models.objects import Detection
 from models.vqa import Candidate
@@ -30,6 +31,13 @@ def explanation_evidence(explanations: dict[str, str], source: str) -> list[Evid
     return [
         Evidence(kind="explanation", detail=f"{answer}: {reason}", source=source)
         for answer, reason in explanations.items()
+    ]
+
+
+def votes_evidence(votes: Sequence[Candidate]) -> list[Evidence]:
+    return [
+        Evidence(kind="candidate", detail=vote.text, source=f"trained reader {number}", score=round(vote.score, 2))
+        for number, vote in enumerate(votes, 1)
     ]
 
 

@@ -9,7 +9,7 @@ from hub.knowledge.answer import KnowledgeAnswer, detection_evidence, sighting_e
 from hub.knowledge.regions import crop, objects
 from hub.knowledge.routing import asks_for_name
 from hub.knowledge.store import KnowledgeBase, Thing
-from hub.knowledge.things import recognise
+from hub.knowledge.things import find, recognise
 from hub.knowledge.words import mentions, plain, stems
 from hub.perception.scene import Image
 from models.library import Library
@@ -62,7 +62,7 @@ class OwnThings:
 
     def _about(self, thing: Thing, image: Image, question: str) -> KnowledgeAnswer:
         found = objects(self.library, image)
-        seen = next((one for one in recognise(self.library, self.base, image, found) if one.thing == thing), None)
+        seen = find(self.library, self.base, image, found, thing.name)
         if seen is None:
             return UNKNOWN
         if places.sought(question) and (surface := places.surface_under(seen.region.box, found)):

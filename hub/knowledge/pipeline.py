@@ -1,15 +1,13 @@
 """The stages between a picture and the ranker: regions, tags, caption, entries, candidates and the reader."""
 
-import math
-from collections.abc import Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 
 from hub.knowledge import signals
-from hub.knowledge.index import Match
-from hub.knowledge.regions import Proposal, Region, find_regions, vectors
+from hub.knowledge.findings import Findings, shortlist
+from hub.knowledge.regions import Proposal, find_regions, vectors
 from hub.knowledge.store import KnowledgeBase
-from hub.knowledge.words import Stems, stems
 from hub.perception.scene import Image
 from models.knowledge.describer import Context, Describer
 from models.knowledge.matcher import Matcher
@@ -22,7 +20,6 @@ from models.vqa import ImageEncoding, VisualAnswerer
 VQA_CANDIDATES = 12
 DESCRIBER_CANDIDATES = 3
 RETRIEVED_CANDIDATES = 2  # of the tags, and of the entries
-SHORTLIST = 10
 
 
 @dataclass(frozen=True)
@@ -61,21 +58,8 @@ PATHS = {
         boxes=True,
     ),
 }
-
-
-@dataclass
-class Findings:
-    regions: list[Region] = field(default_factory=list)
-    tags: list[Match] = field(default_factory=list)
-    entries: list[Match] = field(default_factory=list)
-    caption: str = ""
-    explanations: dict[str, str] = field(default_factory=dict)
-    answers: list[str] = field(default_factory=list)
-    signals: dict[str, list[float]] = field(default_factory=dict)  # each has one number for each answer
-
-    @property
-    def context(self) -> str:
-        return ". ".join(filter(None, [self.caption, ", ".join(tag.entry.name for tag in self.tags)]))
+# A trained reader takes the place of the stages that only score answers.
+FOR_TRAINED_READER = replace(PATHS["full"], reader=False, region_features=False, boxes=False)
 
 
 @dataclass(frozen=True)
@@ -94,9 +78,7 @@ class Pipeline:
         for answer in found.answers[: stages.explanations]:
             found.explanations[answer] = describer.explain(seen, question, answer)
         if stages.reader:
-            self.library.unload(Matcher, ObjectDetector)  # the hub's memory peaks here
             found.signals["reader"] = self._read(found, question)
-            self.library.unload(Reader)
         if stages.region_features:
             with closing(self.library.get(Matcher)) as matcher:
                 phrases = [matcher.embed_text(f"a photo of {answer}") for answer in found.answers]
@@ -129,32 +111,19 @@ class Pipeline:
         found.signals |= signals.wording(question, found.answers)
 
     def _read(self, found: Findings, question: str) -> list[float]:
-        # The reader is not trained on passages in isolation, as the paper's is, so each one carries the question.
-        passages = [
-            found.context,
-            *(f"entity: {match.entry.name} description: {match.entry.description}" for match in found.entries),
-            *(f"candidate: {answer} evidence: {reason}" for answer, reason in found.explanations.items()),
-        ]
-        with closing(self.library.get(Reader)) as reader:
-            encoded = [reader.encode(f"question: {question} context: {passage}") for passage in passages]
+        # The stock reader was not trained on passages in isolation, so each one carries the question.
+        passages = [f"question: {question} context: {passage}" for passage in (found.context, *found.knowledge)]
+        with room_for_reader(self.library) as reader:
+            encoded = reader.encode(passages)
             return [signals.log(probability) for probability in reader.score(encoded, found.answers)]
 
 
-def shortlist(opinions: Mapping[str, Mapping[str, float]]) -> tuple[list[str], dict[str, list[float]]]:
-    """The answers that the models together like best, with each model's log-probabilities.
-
-    Forms of one answer, such as "surf" and "surfing", pool their probability under the likeliest.
-    """
-    forms: dict[Stems, list[str]] = {}
-    answers = next(iter(opinions.values()))
-    for answer in sorted(answers, key=lambda answer: -math.prod(opinion[answer] for opinion in opinions.values())):
-        forms.setdefault(stems(answer), []).append(answer)
-    forms.pop((), None)
-
-    def pooled(opinion: Mapping[str, float], group: Sequence[str]) -> float:
-        return signals.log(sum(opinion[answer] for answer in group))
-
-    groups = sorted(forms.values(), key=lambda group: -sum(pooled(opinion, group) for opinion in opinions.values()))
-    del groups[SHORTLIST:]
-    scores = {model: [pooled(opinion, group) for group in groups] for model, opinion in opinions.items()}
-    return [group[0] for group in groups], scores
+@contextmanager
+def room_for_reader(library: Library) -> Iterator[Reader]:
+    """The hub's memory peaks while the reader runs, so it is loaded for no longer than that."""
+    library.unload(Matcher, ObjectDetector)
+    try:
+        with closing(library.get(Reader)) as reader:
+            yield reader
+    finally:
+        library.unload(Reader)

@@ -2,6 +2,7 @@
 
 import re
 
+from hub.knowledge.places import sought
 from hub.knowledge.words import mentions, plain
 from models.vqa import Candidate
 
@@ -52,3 +53,8 @@ def is_settled(question: str, by_sight: Candidate) -> bool:
     """Whether the VQA model is sure, or has picked one of the choices that the question offers."""
     is_choice = _YES_OR_NO.match(plain(question)) and mentions(question, "or")
     return by_sight.score >= SURE or bool(is_choice and mentions(question, by_sight.text))
+
+
+def takes_path(question: str, by_sight: Candidate, terms: bool = False) -> bool:
+    """Whether the knowledge stages answer it, given the VQA model's best answer."""
+    return not sought(question) and needs_knowledge(question, terms) and not is_settled(question, by_sight)

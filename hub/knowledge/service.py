@@ -8,21 +8,32 @@ from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from devices.answer import Evidence
 from hub.errors import HubError
 from hub.knowledge import places
-from hub.knowledge.answer import KnowledgeAnswer, detection_evidence, explanation_evidence, findings_evidence
+from hub.knowledge.answer import (
+    KnowledgeAnswer,
+    detection_evidence,
+    explanation_evidence,
+    findings_evidence,
+    sighting_evidence,
+    votes_evidence,
+)
 from hub.knowledge.own import OwnThings
-from hub.knowledge.pipeline import PATHS, Pipeline, Stages
+from hub.knowledge.pipeline import FOR_TRAINED_READER, PATHS, Pipeline, Stages, room_for_reader
 from hub.knowledge.ranker import Ranker, vote
+from hub.knowledge.reading import decide, reading_of
 from hub.knowledge.regions import objects
 from hub.knowledge.routing import is_settled, needs_knowledge
 from hub.knowledge.server import ask_server
 from hub.knowledge.settings import KnowledgeSettings
 from hub.knowledge.store import KnowledgeBase
+from hub.knowledge.things import find
 from hub.perception.scene import Image
 from models.errors import ModelError
 from models.knowledge.describer import Context, Describer
 from models.knowledge.matcher import Matcher
+from models.knowledge.reader import Reader
 from models.library import Library, release_freed_memory
 from models.objects import ObjectDetector
 from models.vqa import Candidate, ImageEncoding, VisualAnswerer
@@ -44,12 +55,22 @@ class Knowledge:
         if self._settings.path != "off":
             with _or_plain_vqa():
                 self._library.ensure(*self._stages().models, *([Matcher] if self._base.things() else []))
+                if self._library.is_trained(Reader):
+                    self._library.built(Reader.recipe)  # reports damage now, and not at the first question
 
     def things(self) -> list[str]:
         """The names of the taught things and pets."""
         with _or_plain_vqa():
             return [thing.name for thing in self._base.things()]
         return []
+
+    def spot(self, image: Image, name: str) -> Evidence | None:
+        """Where in the picture the taught thing of that name is, if it is recognised."""
+        if self._settings.path != "off":
+            with _or_plain_vqa():
+                seen = find(self._library, self._base, image, objects(self._library, image), name)
+                return seen and sighting_evidence(seen)
+        return None
 
     def answer(
         self, image: Image, question: str, encoding: ImageEncoding, names: Iterable[str] = ()
@@ -63,6 +84,8 @@ class Knowledge:
         return None
 
     def _stages(self) -> Stages:
+        if self._library.is_trained(Reader):
+            return FOR_TRAINED_READER
         stages, full = PATHS[self._settings.path], PATHS["full"]
         if self._settings.server:  # it cannot see, so it needs the picture in words
             stages = replace(stages, caption=True, tags=full.tags)
@@ -100,11 +123,16 @@ class Knowledge:
             self._seen[encoding] = self._library.get(Describer).look(image)
         found = Pipeline(self._library, self._base, self._stages()).run(image, question, encoding, self._seen[encoding])
         release_freed_memory()
-        candidates = Ranker.for_path(self._settings.path).rank(found.answers, found.signals)
-        evidence = findings_evidence(found)
+        evidence, names = findings_evidence(found), [*names, *self.things()]
+        if self._library.is_trained(Reader):
+            with room_for_reader(self._library) as reader:
+                candidates, votes = decide(reader, reading_of(reader, found, question), found.answers, names)
+            evidence += votes_evidence(votes)
+        else:
+            candidates = Ranker.for_path(self._settings.path).rank(found.answers, found.signals)
         if server := self._settings.server:
             try:
-                proposed = ask_server(server, found.context, question, [*names, *self.things()])
+                proposed = ask_server(server, found.context, question, names)
             except HubError as error:
                 log.warning("Answering without [knowledge.server], because %s. Check its url and model.", error)
             else:

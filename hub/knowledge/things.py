@@ -74,6 +74,11 @@ def recognise(library: Library, base: KnowledgeBase, image: Image, found: Sequen
     return sorted(sightings, key=lambda sighting: -sighting.similarity)
 
 
+def find(library: Library, base: KnowledgeBase, image: Image, found: Sequence[Detection], name: str) -> Sighting | None:
+    sightings = recognise(library, base, image, found)
+    return next((seen for seen in sightings if seen.thing.name.casefold() == name.casefold()), None)
+
+
 def _what_is(library: Library, photo: Image) -> str:
     vqa = library.get(VisualAnswerer)
     return vqa.answer(vqa.encode(photo), "What is the main subject of this picture?")[0].text

@@ -9,23 +9,22 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from models.assemble import fill, load_graph, save
+from models.network import FUSED, INT8_ARITHMETIC
 from models.weights import Checkpoint
 
 BLOCK = 64
-INT8_ARITHMETIC = 4  # MatMulNBits' accuracy_level
 
 
 def build_graphs(graphs: Sequence[str], sources: Mapping[str, Path], folder: Path) -> None:
     shutil.copyfile(sources["tokenizer"], folder / "tokenizer.json")
     for graph in graphs:
-        _assemble(graph, Checkpoint(sources["weights"]), folder / f"{graph}.onnx")
+        save_in_blocks(fill(load_graph(graph), Checkpoint(sources["weights"])), folder / f"{graph}.onnx")
 
 
-def _assemble(graph: str, weights: Checkpoint, target: Path) -> None:
-    model = fill(load_graph(graph), weights)
+def save_in_blocks(model: ModelProto, target: Path) -> None:
     tensors = {tensor.name: tensor for tensor in model.graph.initializer}
     for node in model.graph.node:
         if node.op_type == "DynamicQuantizeMatMul":
@@ -43,7 +42,7 @@ def _to_blocks(node: NodeProto, matrix: TensorProto, scales: TensorProto) -> Non
             "MatMulNBits",
             [*node.input[:3], "", "", *node.input[4:]],
             node.output,
-            domain="com.microsoft",
+            domain=FUSED,
             K=inputs,
             N=outputs,
             bits=8,

@@ -31,13 +31,12 @@ class OneGraphAtATime:
         self._open.clear()
         release_freed_memory()
 
-    def _run(self, graph: str, **inputs: NDArray[np.generic]) -> Floats:
+    def _run(self, graph: str, **inputs: NDArray[np.generic]) -> list[Floats]:
         session = self._open.get(graph)
         if session is None:
             self.close()
             session = self._open[graph] = open_session(self._folder / f"{graph}.onnx")
-        result: Floats = session.run(None, inputs)[0]
-        return result
+        return list(session.run(None, inputs))
 
 
 def build(graphs: Sequence[str], sources: Mapping[str, Path], folder: Path) -> None:

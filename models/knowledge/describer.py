@@ -71,7 +71,7 @@ class Describer(OneGraphAtATime):
 
     def look(self, image: Image) -> Context:
         """The costly part, which every question about the image can share."""
-        picture = self._run("describer-image", pixels=siglip_pixels(image, SIDE))
+        picture = self._run("describer-image", pixels=siglip_pixels(image, SIDE))[0]
         start, border, whole = map(self._id, ("<|im_start|>", "<fake_token_around_image>", "<global-img>"))
         tokens = (start, *self._tokens("User:"), border, whole, *range(-len(picture), 0), border)
         return self._read(Context(np.zeros((*PAST_HEADS, 0, HEAD_SIZE), np.float32)), tokens, picture)

@@ -38,10 +38,10 @@ class Matcher(OneGraphAtATime):
         self._tokenizer.enable_padding(length=TEXT_LENGTH, pad_id=PADDING)  # SigLIP attends to its padding
 
     def embed_image(self, image: Image) -> Floats:
-        return unit(self._run("matcher-image", pixels=siglip_pixels(image, SIDE)))
+        return unit(self._run("matcher-image", pixels=siglip_pixels(image, SIDE))[0])
 
     def embed_text(self, text: str) -> Floats:
-        return unit(self._run("matcher-text", tokens=np.array(self._tokenizer.encode(text).ids, np.int64)))
+        return unit(self._run("matcher-text", tokens=np.array(self._tokenizer.encode(text).ids, np.int64))[0])
 
 
 def unit(vectors: Floats) -> Floats:

@@ -1,6 +1,6 @@
-"""Exports SmolVLM, SigLIP and Flan-T5: python -m script.export.knowledge [describer|matcher|reader]...
+"""Exports SmolVLM and SigLIP: python -m script.export.knowledge [describer|matcher]...
 
-The text models take positions and an attention mask as inputs, so that one pass can score a tree of answers.
+The language model takes positions and an attention mask as inputs, so that one pass can score a tree of answers.
 """
 
 import sys
@@ -8,22 +8,21 @@ import sys
 import torch
 from torch import Tensor, nn
 from torch.export import Dim
-from transformers import AutoModelForImageTextToText, SiglipModel, T5ForConditionalGeneration
+from transformers import AutoModelForImageTextToText, SiglipModel
 
-from models.knowledge import describer, matcher, reader
+from models.knowledge import describer, matcher
+from models.knowledge.describer import HEAD_SIZE
 from script.export.weightless import checkpoint_of, export_graph
 
 ANY = Dim.DYNAMIC
-HEAD_SIZE = 64
 
 
 def split_heads(states: Tensor) -> Tensor:
     return states.unflatten(-1, (-1, HEAD_SIZE)).transpose(0, 1)
 
 
-def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = None) -> Tensor:
-    scores = queries @ keys.transpose(-1, -2)
-    return (scores if bias is None else scores + bias).softmax(-1) @ values
+def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    return (queries @ keys.transpose(-1, -2) + bias).softmax(-1) @ values
 
 
 def join_heads(states: Tensor) -> Tensor:
@@ -102,54 +101,8 @@ class MatcherText(Part):
         return tower.head(tower.final_layer_norm(siglip_layers(tower.encoder.layers, states)[-1:]))[0]
 
 
-def t5_self_attention(stack: nn.Module, positions: Tensor, bias: Tensor):
-    first = stack.block[0].layer[0].SelfAttention
-    reach = torch.arange(-reader.REACH, reader.REACH + 1)
-    buckets = first._relative_position_bucket(reach, bidirectional=not stack.is_decoder)
-    distances = (positions[None, :] - positions[:, None]).clamp(-reader.REACH, reader.REACH)
-    bias = bias + first.relative_attention_bias(buckets[distances + reader.REACH]).permute(2, 0, 1)
-
-    def apply(block: nn.Module, states: Tensor) -> Tensor:
-        attention, normed = block.layer[0].SelfAttention, block.layer[0].layer_norm(states)
-        heads = (split_heads(project(normed)) for project in (attention.q, attention.k, attention.v))
-        return states + attention.o(join_heads(attend(*heads, bias)))
-
-    return apply
-
-
-class ReaderEncoder(Part):
-    def forward(self, tokens: Tensor, positions: Tensor) -> Tensor:
-        """Returns the keys and values that each decoder layer attends to."""
-        encoder = self.whole.encoder
-        states, self_attend = encoder.embed_tokens(tokens), t5_self_attention(encoder, positions, torch.zeros(()))
-        for block in encoder.block:
-            states = block.layer[1](self_attend(block, states))
-        states = encoder.final_layer_norm(states)
-        crossings = [block.layer[1].EncDecAttention for block in self.whole.decoder.block]
-        return torch.stack([torch.stack([split_heads(c.k(states)), split_heads(c.v(states))]) for c in crossings])
-
-
-class ReaderDecoder(Part):
-    def forward(self, tokens: Tensor, positions: Tensor, bias: Tensor, memory: Tensor) -> Tensor:
-        decoder = self.whole.decoder
-        states, self_attend = decoder.embed_tokens(tokens), t5_self_attention(decoder, positions, bias)
-        for number, block in enumerate(decoder.block):
-            states = self_attend(block, states)
-            crossing = block.layer[1].EncDecAttention
-            queries = split_heads(crossing.q(block.layer[1].layer_norm(states)))
-            states = block.layer[2](states + crossing.o(join_heads(attend(queries, *memory[number]))))
-        return self.whole.lm_head(decoder.final_layer_norm(states)).softmax(-1)
-
-
 def load(kind, source):
     return kind.from_pretrained(source.repo, revision=source.revision, dtype=torch.float32), checkpoint_of(source)
-
-
-def token_inputs(past: int = 0) -> dict[str, Tensor]:
-    return {"tokens": torch.arange(7), "positions": torch.arange(7), "bias": torch.zeros(7, past + 7)}
-
-
-TOKEN_SHAPES = ({0: ANY}, {0: ANY}, {0: ANY, 1: ANY})
 
 
 def export_describer() -> None:
@@ -158,11 +111,13 @@ def export_describer() -> None:
     export_graph("describer-image", DescriberImage(model), pixels, ["picture"], weights)
     inputs = {
         "picture": torch.zeros(describer.PICTURE_SHAPE),
-        **token_inputs(past=4),
+        "tokens": torch.arange(7),
+        "positions": torch.arange(7),
+        "bias": torch.zeros(7, 4 + 7),
         "rows": torch.arange(3),
         "past": torch.zeros(*describer.PAST_HEADS, 4, HEAD_SIZE),
     }
-    shapes = (None, *TOKEN_SHAPES, {0: ANY}, {3: ANY})
+    shapes = (None, {0: ANY}, {0: ANY}, {0: ANY, 1: ANY}, {0: ANY}, {3: ANY})
     export_graph("describer-text", DescriberText(model), inputs, ["probabilities", "present"], weights, shapes)
 
 
@@ -173,15 +128,7 @@ def export_matcher() -> None:
     export_graph("matcher-text", MatcherText(model), {"tokens": torch.arange(matcher.TEXT_LENGTH)}, ["vector"], weights)
 
 
-def export_reader() -> None:
-    model, weights = load(T5ForConditionalGeneration, reader.CHECKPOINT)
-    inputs = {"tokens": torch.arange(7), "positions": torch.arange(7)}
-    export_graph("reader-encoder", ReaderEncoder(model), inputs, ["memory"], weights, TOKEN_SHAPES[:2])
-    inputs = {**token_inputs(), "memory": torch.zeros(12, 2, 12, 9, HEAD_SIZE)}
-    export_graph("reader-decoder", ReaderDecoder(model), inputs, ["probabilities"], weights, (*TOKEN_SHAPES, {3: ANY}))
-
-
-EXPORTS = {"describer": export_describer, "matcher": export_matcher, "reader": export_reader}
+EXPORTS = {"describer": export_describer, "matcher": export_matcher}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or EXPORTS:

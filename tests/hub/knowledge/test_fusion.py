@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hub.knowledge import places, signals
-from hub.knowledge.pipeline import shortlist
+from hub.knowledge.findings import shortlist
 from hub.knowledge.ranker import Ranker, vote
 from hub.knowledge.regions import Region
 from models.objects import Detection

@@ -5,7 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from hub.errors import HubError
-from hub.knowledge.server import Mask, ask_server
+from hub.knowledge.names import Mask
+from hub.knowledge.server import ask_server
 from hub.knowledge.settings import KnowledgeSettings, ServerSettings
 from tests.coco import photo
 from tests.support import free_port

@@ -59,4 +59,4 @@ def test_the_reader_fuses_passages_as_t5_does(library):
     labels = [tokenizer(answer, return_tensors="pt").input_ids for answer in ANSWERS]
     expected = [-model(encoder_outputs=(states,), labels=ids).loss.item() * ids.numel() for ids in labels]
     ours = library.get(reader.Reader)
-    assert np.log(ours.score([ours.encode(text) for text in passages], ANSWERS)) == pytest.approx(expected, abs=0.3)
+    assert np.log(ours.score(ours.encode(passages), ANSWERS)) == pytest.approx(expected, abs=0.3)
