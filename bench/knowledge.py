@@ -5,7 +5,6 @@ python -m bench.knowledge [--ablate QUESTIONS] [--write] [--cache FOLDER]
 
 import argparse
 import json
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,11 +15,13 @@ from scipy.optimize import minimize
 
 from bench.common import report
 from bench.model_cache import RESULTS, CachingLibrary
-from bench.visual_questions import Item, percent, read_items
-from hub.knowledge.pipeline import PATHS, VQA_CANDIDATES, Findings, Pipeline, Stages
+from bench.visual_questions import percent, read_items
+from hub.knowledge.findings import Findings
+from hub.knowledge.pipeline import PATHS, VQA_CANDIDATES, Pipeline, Stages
 from hub.knowledge.ranker import WEIGHTS, Ranker
-from hub.knowledge.routing import is_settled, needs_knowledge
+from hub.knowledge.routing import takes_path
 from hub.knowledge.store import KnowledgeBase
+from hub.training.examples import Example
 from models.knowledge.describer import Describer
 from models.library import Library
 from models.vqa import VisualAnswerer
@@ -49,13 +50,9 @@ ABLATIONS = {
 
 @dataclass(frozen=True)
 class Case:
-    item: Item
+    item: Example
     by_sight: str
     found: Findings | None  # None: the question does not take the knowledge path
-
-    @property
-    def fold(self) -> int:
-        return zlib.crc32(self.item.photo.encode()) % FOLDS
 
     def accuracy(self, ranker: Ranker | None = None) -> float:
         if ranker is None or self.found is None:
@@ -67,11 +64,11 @@ class Case:
         return replace(self, found=kept)
 
 
-def gather(library: Library, base: KnowledgeBase, item: Item, variants: Sequence[Stages]) -> list[Case]:
-    image, vqa = item.image(), library.get(VisualAnswerer)
+def gather(library: Library, base: KnowledgeBase, item: Example, variants: Sequence[Stages]) -> list[Case]:
+    image, vqa = item.picture(), library.get(VisualAnswerer)
     encoding = vqa.encode(image)
     best = vqa.answer(encoding, item.question, VQA_CANDIDATES)[0]
-    if not needs_knowledge(item.question) or is_settled(item.question, best):
+    if not takes_path(item.question, best):
         return [Case(item, best.text, None) for _ in variants]
     seen = library.get(Describer).look(image)
     runs = (Pipeline(library, base, stages).run(image, item.question, encoding, seen) for stages in variants)
@@ -103,8 +100,10 @@ def fit(cases: Sequence[Case], members: int = MEMBERS) -> Ranker:
 
 def cross_validate(cases: Sequence[Case], others: Sequence[Case] = (), members: int = MEMBERS) -> np.ndarray:
     """Each case's accuracy under a ranker that never saw its image. `others` only add to the training."""
-    rankers = [fit([case for case in (*cases, *others) if case.fold != fold], members) for fold in range(FOLDS)]
-    return np.array([case.accuracy(rankers[case.fold]) for case in cases])
+    rankers = [
+        fit([case for case in (*cases, *others) if case.item.fold(FOLDS) != fold], members) for fold in range(FOLDS)
+    ]
+    return np.array([case.accuracy(rankers[case.item.fold(FOLDS)]) for case in cases])
 
 
 def compare(name: str, scores: np.ndarray, reference: np.ndarray) -> None:

@@ -13,12 +13,13 @@ import numpy as np
 
 from bench.common import report
 from bench.model_cache import RESULTS, CachingLibrary
-from bench.visual_questions import Item, percent, read_items
+from bench.visual_questions import percent, read_items
 from hub.knowledge import places
 from hub.knowledge.regions import embed, objects, vectors
 from hub.knowledge.things import SAME
 from hub.knowledge.words import mentions, plain
 from hub.perception.scene import Image
+from hub.training.examples import Example
 from models.library import Library
 from models.vqa import VisualAnswerer
 
@@ -30,21 +31,21 @@ HOW_MANY = re.compile(
 )
 
 
-def by_regions(library: Library, item: Item) -> tuple[str, str] | None:
+def by_regions(library: Library, item: Example) -> tuple[str, str] | None:
     if counted := HOW_MANY.fullmatch(plain(item.question)):
-        found = places.called(counted[1], objects(library, item.image()))
+        found = places.called(counted[1], objects(library, item.picture()))
         return ("count", str(len(found))) if found else None
     if name := places.sought(item.question):
-        located = places.locate(name, objects(library, item.image()))
+        located = places.locate(name, objects(library, item.picture()))
         return located and ("locate", places.place_on(located[1]))
     return None
 
 
-def measure_places(library: Library, items: list[Item]) -> None:
+def measure_places(library: Library, items: list[Example]) -> None:
     vqa, scores = library.get(VisualAnswerer), defaultdict(list)
     for item in items:
         if answered := by_regions(library, item):
-            guess = vqa.answer(vqa.encode(item.image()), item.question, 1)[0].text
+            guess = vqa.answer(vqa.encode(item.picture()), item.question, 1)[0].text
             scores[answered[0]].append((item.accuracy(answered[1]), item.accuracy(guess)))
     for task, pairs in scores.items():
         regions, blip = zip(*pairs, strict=True)
@@ -58,14 +59,14 @@ def another_view(image: Image) -> Image:
     return cv2.convertScaleAbs(cv2.warpAffine(image[:, ::-1], turn, (width, height)), alpha=0.75)
 
 
-def measure_things(library: Library, items: list[Item]) -> None:
+def measure_things(library: Library, items: list[Example]) -> None:
     """Each photo's largest animal is taught; those of its kind in other photos are the look-alikes."""
     strangers, same = [], []
     for kind in KINDS:
-        photos = {item.photo: item for item in items if mentions(f"{item.question} {item.answers[0]}", kind)}
+        photos = {item.image: item for item in items if mentions(f"{item.question} {item.answers[0]}", kind)}
         taught = []
         for item in photos.values():
-            views = item.image(), another_view(item.image())
+            views = item.picture(), another_view(item.picture())
             found = [embed(library, view, places.called(kind, objects(library, view))[:1]) for view in views]
             taught += found[0]
             same += [first.vector @ second.vector for first, second in zip(*found, strict=False)]

@@ -12,10 +12,11 @@ import torch
 from transformers import AutoTokenizer, BlipForQuestionAnswering
 
 from bench.common import report, times_ms
-from bench.visual_questions import Item, read_items
-from hub.knowledge.routing import is_settled, needs_knowledge
+from bench.visual_questions import read_items
+from hub.knowledge.routing import takes_path
 from hub.knowledge.service import Knowledge
 from hub.knowledge.settings import KnowledgeSettings
+from hub.training.examples import Example
 from models.knowledge.common import siglip_pixels
 from models.library import Library
 from models.session import thread_count
@@ -31,13 +32,12 @@ def main(count: int = 8) -> None:
     library = Library()
     vqa = library.get(VisualAnswerer)
 
-    def baseline(item: Item) -> None:
-        pixels = torch.tensor(siglip_pixels(item.image(), 384))
+    def baseline(item: Example) -> None:
+        pixels = torch.tensor(siglip_pixels(item.picture(), 384))
         reference.generate(tokenizer(item.question, return_tensors="pt").input_ids, pixels, max_new_tokens=10)
 
-    def is_routed(item: Item) -> bool:
-        best = vqa.answer(vqa.encode(item.image()), item.question)[0]
-        return needs_knowledge(item.question) and not is_settled(item.question, best)
+    def is_routed(item: Example) -> bool:
+        return takes_path(item.question, vqa.answer(vqa.encode(item.picture()), item.question)[0])
 
     routed = filter(is_routed, read_items("okvqa"))
     items = [next(routed) for _ in range(count + 1)]
@@ -46,8 +46,8 @@ def main(count: int = 8) -> None:
             knowledge = Knowledge(library, Path(data_dir), KnowledgeSettings(path=path))
             knowledge.prepare()
 
-            def ours(item: Item, knowledge: Knowledge = knowledge) -> None:
-                image = item.image()
+            def ours(item: Example, knowledge: Knowledge = knowledge) -> None:
+                image = item.picture()
                 knowledge.answer(image, item.question, vqa.encode(image))
 
             first, *pairs = [(*times_ms(ours, [item]), *times_ms(baseline, [item])) for item in items]

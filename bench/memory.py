@@ -35,7 +35,7 @@ def main(path):
             use_eyes_and_ears()
             figures = {"without_knowledge_mib": process.memory_info().rss >> 20}
             for item in [item for item in read_items("okvqa") if needs_knowledge(item.question)][:6]:
-                probe.ask(item.question, image=base64.b64encode(shared_data("vqa", item.photo).read_bytes()).decode())
+                probe.ask(item.question, image=base64.b64encode(item.image.read_bytes()).decode())
             use_eyes_and_ears()
             figures["with_knowledge_mib"] = process.memory_info().rss >> 20
             peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())

@@ -37,8 +37,11 @@ class CachingLibrary(Library):
     def get(self, model: Any) -> Any:
         return _Proxy(partial(self._call, model))
 
+    def unload(self, *models: Any) -> None:
+        """A benchmark has the memory to keep its models."""
+
     def _call(self, model: Any, method: str, *arguments: Any, **options: Any) -> Any:
-        if method == "close":  # a benchmark has the memory to keep its models open
+        if method == "close":
             return None
         key = hashlib.sha256(repr((model.recipe.folder_name, method, _describe(arguments), options)).encode())
         path = self._results / f"{model.recipe.name}-{method}-{key.hexdigest()[:24]}"

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from bench.blip_baselines import FloatBlip, PlainInt8Blip
-from bench.common import report, shared_data
+from bench.common import report
 from bench.rig import Daemon, Mosquitto, Probe
 from bench.visual_questions import read_items
 from models.library import Library
@@ -39,7 +39,7 @@ def main(
     library = Library()
     ours, fp32 = library.get(VisualAnswerer), FloatBlip()
     plain = PlainInt8Blip(fp32)
-    items = list({item.photo: item for item in read_items("vqav2")}.values())[: images + 1]
+    items = list({item.image: item for item in read_items("vqav2")}.values())[: images + 1]
     times = defaultdict(list)
 
     def timed(name, work, *arguments, **options):
@@ -55,13 +55,13 @@ def main(
         probe = start_hub(stack) if mqtt else None
         # The contenders take turns, so that a change in the machine's load touches them all.
         for item in items:
-            image = item.image()
+            image = item.picture()
             timed("fp32", fp32.answer, image, item.question)
             timed("plain_int8", plain.answer, image, item.question)
             timed("new_image", answer, image, item.question)
             timed("second_question", answer, image, SECOND_QUESTION)
             if probe:
-                photo = base64.b64encode(shared_data("vqa", item.photo).read_bytes()).decode()
+                photo = base64.b64encode(item.image.read_bytes()).decode()
                 timed("mqtt_new_image", probe.ask, item.question, image=photo)
                 timed("mqtt_second_question", probe.ask, SECOND_QUESTION, image=photo)
 

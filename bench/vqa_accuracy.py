@@ -38,7 +38,7 @@ def labelled(fp32: Annotated[bool, typer.Option(help="Also run `transformers`, a
     ours = Library().get(VisualAnswerer)
     for name in "vqav2", "okvqa":
         items = read_items(name)
-        best = [ours.answer(ours.encode(item.image()), item.question)[0] for item in items]
+        best = [ours.answer(ours.encode(item.picture()), item.question)[0] for item in items]
         marks = np.array([item.accuracy(found.text) for item, found in zip(items, best, strict=True)])
         bands = np.digitize([found.score for found in best], SCORE_BANDS)
         figures = {"set": name, "questions": len(items), "accuracy": percent(marks)}
@@ -48,7 +48,7 @@ def labelled(fp32: Annotated[bool, typer.Option(help="Also run `transformers`, a
             from bench.blip_baselines import FloatBlip
 
             original = FloatBlip()
-            figures["fp32"] = percent([item.accuracy(original.answer(item.image(), item.question)) for item in items])
+            figures["fp32"] = percent([item.accuracy(original.answer(item.picture(), item.question)) for item in items])
         report(figures)
 
 

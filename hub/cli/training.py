@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -32,6 +33,10 @@ Batch = Annotated[int, typer.Option(min=1, help="Questions in a step, over all d
 LearningRate = Annotated[float, typer.Option(min=0, max=1, help="At its peak.")]
 
 
+def _share(of: str) -> object:
+    return typer.Option(min=0, max=0.9, metavar="SHARE", help=f"Remove this share of {of}.")
+
+
 def _examples(data: list[Path]) -> list[Example]:
     from hub.training.datasets import read_examples
 
@@ -60,14 +65,47 @@ def vqa(
     learning_rate: LearningRate = 5e-4,
     seed: Seed = 0,
     four_bit: Annotated[bool, typer.Option("--4-bit", help="Text networks in 4 bits, like the stock model.")] = False,
+    prune_heads: Annotated[float, _share("the text networks' attention heads")] = 0,
+    prune_ffn: Annotated[float, _share("their feed-forward neurons")] = 0,
+    prune_vocabulary: Annotated[float, _share("the tokens; those in the data stay")] = 0,
     config: ConfigOption = None,
 ) -> None:
     """POP-VQA: teach the visual question model to use the boxes and facts of the people in view."""
     examples = _examples(data)
 
     from hub.training.popvqa.recipe import train
+    from hub.training.pruning import Shares
     from hub.training.runs import Run
     from models.library import Library
 
-    train(examples, Run(out, seed, steps, batch, learning_rate), Library(), 4 if four_bit else 8)
+    shares = Shares(prune_heads, prune_ffn, prune_vocabulary)
+    train(examples, Run(out, seed, steps, batch, learning_rate), Library(), 4 if four_bit else 8, shares)
     _announce("vqa", out)
+
+
+@app.command()
+def reader(
+    data: Data,
+    out: Out,
+    folds: Annotated[
+        int | None, typer.Option(min=2, max=100, help="Also cross-validate by image, against the default fusion.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=1, max=15, help="Train this many members, which vote.")] = 3,
+    small: Annotated[bool, typer.Option("--small", help="Flan-T5 small: a third of the size of base.")] = False,
+    steps: Annotated[int | None, typer.Option(min=1, help="For each member. Default: 2 x questions / batch.")] = None,
+    batch: Batch = 8,
+    learning_rate: LearningRate = 5e-4,
+    seed: Seed = 0,
+    config: ConfigOption = None,
+) -> None:
+    """REVIVE: teach a reader to answer from the regions and the knowledge that the hub finds."""
+    examples = _examples(data)
+
+    from hub.training.revive.recipe import train
+    from hub.training.runs import Run, is_main_process
+    from models.library import Library
+
+    run = Run(out, seed, steps or math.ceil(2 * len(examples) / batch), batch, learning_rate)
+    if (scores := train(examples, run, Library(), seeds, folds or 0, small)) and is_main_process():
+        typer.echo(scores)
+    _announce("reader", out)

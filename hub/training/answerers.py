@@ -6,6 +6,9 @@ from hub.perception.scene import Box, Image
 from hub.training.evaluation import TOP, Answerer
 from hub.training.examples import Example
 from hub.training.people import find_faces, lack_boxes, metadata_for
+from hub.training.revive.answering import reader_answerer
+from models.card import Card
+from models.knowledge.reader import Reader
 from models.library import Library
 from models.vqa import VisualAnswerer
 
@@ -13,6 +16,9 @@ from models.vqa import VisualAnswerer
 def open_model(library: Library, folder: Path | None) -> tuple[Path, Answerer]:
     """Without a folder, the stock VQA model."""
     if folder and folder.resolve() != library.folder_of(VisualAnswerer.recipe).resolve():
+        if Card.read(folder).model == Reader.recipe.name:
+            answer = reader_answerer(folder, library)
+            return folder, lambda image, example: [one.text for one in answer(image, example.question)]
         library.use(VisualAnswerer, folder)
     return library.folder_of(VisualAnswerer.recipe), _vqa_answerer(library)
 
