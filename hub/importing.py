@@ -11,7 +11,8 @@ from hub.perception.settings import PerceptionSettings
 from kg_store.errors import StorageError, StoreError
 from kg_store.graph import Graph
 from kg_store.importers.entries import NamedFace
-from kg_store.importers.importer import MAX_FILE_BYTES, PHOTO_SUFFIXES, SUFFIXES, Importer, Report
+from kg_store.importers.importer import MAX_FILE_BYTES, SUFFIXES, Importer, Report
+from kg_store.importers.tagged import is_photo
 from kg_store.photos import photo_id
 from models.errors import ModelError
 from models.library import Library
@@ -36,7 +37,7 @@ def files_in(paths: Iterable[Path]) -> Iterator[Path]:
                 yield file
 
 
-def source_name(path: Path) -> str:
+def _source_name(path: Path) -> str:
     return str(path.parent.resolve() / path.name).encode(errors="replace").decode()
 
 
@@ -68,7 +69,7 @@ class Importing:
         self._graph = graph
         self._library = library
         self._settings = settings
-        self.importer = Importer(graph)
+        self._importer = Importer(graph)
         self._models_missing: ModelError | None = None
 
     def upload(self, name: str, content: bytes) -> Report:
@@ -78,8 +79,21 @@ class Importing:
 
     def file(self, path: Path) -> Report:
         with _refusing(str(path)):
-            sidecar = _sidecar(path) if path.suffix.lower() in PHOTO_SUFFIXES else None
-            return self._load(source_name(path), _read(path), sidecar)
+            sidecar = _sidecar(path) if is_photo(path.name) else None
+            return self._load(_source_name(path), _read(path), sidecar)
+
+    def take_back(self, path: Path) -> list[str]:
+        """Removes what a file or a folder gave, whether or not it is still there. Returns those sources."""
+        sources = [_source_name(file) for file in files_in([path])]
+        if not path.is_file():
+            sources += self._importer.sources_in(path.resolve())
+        return list(filter(self._importer.remove, sources))
+
+    def take_back_missing(self, folder: Path) -> list[str]:
+        """Removes what came from files that have left a folder. An empty one may be a drive that is not mounted."""
+        found = set(map(_source_name, files_in([folder])))  # a name that is not UTF-8 cannot be looked up again
+        sources = self._importer.sources_in(folder.resolve()) if found else []
+        return [one for one in sources if one not in found and not Path(one).exists() and self._importer.remove(one)]
 
     def recognise(self, photos: list[Path]) -> Iterator[tuple[Path, list[str]]]:
         """Finds the people whom the gallery knows in imported photos that name nobody."""
@@ -98,7 +112,7 @@ class Importing:
                     yield path, [person.name for person in self._graph.people.several(people)]
 
     def _load(self, source: str, content: bytes, sidecar: bytes | None) -> Report:
-        report = self.importer.load(source, content, sidecar)
+        report = self._importer.load(source, content, sidecar)
         kept = self._graph.faces.keep_only(report.source, {face.key for face in report.faces})
         for face in report.faces:
             if face.key not in kept:
@@ -134,6 +148,5 @@ class Importing:
             raise
         if sample is None:
             return False
-        before = len(self._graph.faces.of(face.person))
         self._graph.faces.add(face.person, sample.png, sample.embedding, sample.embedder, False, face.key)
-        return len(self._graph.faces.of(face.person)) > before
+        return self._graph.faces.has_source(face.key)  # not if another file had given the same crop

@@ -99,6 +99,9 @@ class Faces:
     def of(self, person: str) -> list[StoredFace]:
         return self._select("person = ? AND NOT negative", person)
 
+    def has_source(self, key: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM face WHERE source = ?", (key,)))
+
     def keep_only(self, source: str, keys: set[str]) -> set[str]:
         """Drops a file's unconfirmed faces other than these, and returns the keys of all that it still has."""
         sql = "SELECT id, source, confirmed FROM face WHERE source > ?1 || '#' AND source < ?1 || '$' AND NOT negative"
@@ -114,6 +117,10 @@ class Faces:
         """For each person with faces: how many are confirmed, and how many are not."""
         sql = "SELECT person, sum(confirmed), sum(NOT confirmed) FROM face WHERE NOT negative GROUP BY person"
         return {person: (confirmed, others) for person, confirmed, others in self._database.rows(sql)}
+
+    def enrolled(self) -> list[str]:
+        """The ids of those who have a confirmed face, so that a camera can name them."""
+        return self._database.column("SELECT DISTINCT person FROM face WHERE confirmed AND NOT negative")
 
     def crop(self, face: int) -> bytes | None:
         crop: bytes | None = self._database.value("SELECT crop FROM face WHERE id = ?", (face,))

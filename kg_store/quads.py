@@ -96,6 +96,11 @@ class Quads:
         """Who has this value, given as an IRI or as folded text."""
         return self.database.column("SELECT DISTINCT s FROM quad WHERE p = ? AND key = ?", (predicate, key))
 
+    def stating(self, predicate: str, key: str) -> Iterator[str]:
+        """The sources in which something has this value, read only as far as they are wanted."""
+        sql = "SELECT name FROM quad JOIN source ON id = source WHERE p = ? AND key = ?"
+        return (name for (name,) in self.database.stream(sql, (predicate, key)))
+
     def values(self, subject: str) -> dict[str, list[str]]:
         """A subject's values by predicate, from its most recently changed source alone."""
         statements = self.about(subject)

@@ -21,7 +21,7 @@ def import_files(
     config: ConfigOption = None,
 ) -> None:
     """Import contacts (.vcf), calendars (.ics), photos, RDF and profiles (.toml)."""
-    from hub.importing import Importing, files_in, source_name
+    from hub.importing import Importing, files_in
     from models.library import Library
 
     files = list(files_in(paths))
@@ -31,14 +31,12 @@ def import_files(
         importing = Importing(graph, Library(), load(config).faces)
         if remove:
             for path in paths:
-                sources = [*map(source_name, files_in([path])), *importing.importer.sources_in(path.resolve())]
-                removed = [source for source in sources if importing.importer.remove(source)]
+                removed = importing.take_back(path)
                 typer.echo("\n".join(f"{source}: removed" for source in removed) or f"{path}: nothing came from it")
             return
         reports = {file: report for file in files if (report := _import(importing, file))}
-        # An empty folder may be a drive that is not mounted, so it takes nothing back.
-        for folder in (path for path in paths if path.is_dir() and any(file.is_relative_to(path) for file in files)):
-            for source in importing.importer.remove_missing(folder.resolve()):
+        for folder in filter(Path.is_dir, paths):
+            for source in importing.take_back_missing(folder):
                 typer.echo(f"{source}: removed, as the file is gone")
         for photo, names in importing.recognise([file for file, report in reports.items() if report.photos]):
             if names:

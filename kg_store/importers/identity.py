@@ -1,7 +1,7 @@
 """Deciding who is who: the same full name is the same person, unless their facts conflict."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache
 
 from kg_store.errors import StoreError
@@ -44,8 +44,10 @@ def _likeness(ours: Facts, theirs: set[tuple[str, str]]) -> int:
 class Identities:
     """Gives ids to the cards and names of one source."""
 
-    def __init__(self, people: People, source: str) -> None:
+    def __init__(self, people: People, source: str, tagged: Container[str]) -> None:
+        """`tagged` are those whom the source, if it is a photo, was taken to name before."""
         self._people = people
+        self._tagged = tagged
         self._source = source
         self._forgotten = people.forgotten()
         self.ids: dict[Card, str] = {}
@@ -79,7 +81,9 @@ class Identities:
 
     def _fit(self, card: Card, person: Person) -> tuple[int, bool]:
         here, elsewhere = self._stored_facts(person.id)
-        return max(_likeness(card.facts, here), _likeness(card.facts, elsewhere)), bool(here)
+        return max(_likeness(card.facts, here), _likeness(card.facts, elsewhere)), bool(
+            here
+        ) or person.id in self._tagged
 
     def _may_be(self, card: Card, person: Person) -> bool:
         if conflict(card.facts, self._facts.get(person.id, ())):

@@ -13,6 +13,7 @@ from kg_store.importers.entries import Card, Contents, NamedFace
 from kg_store.importers.identity import Forgotten, Identities
 from kg_store.importers.places import Places
 from kg_store.importers.profile import read_profile
+from kg_store.importers.tagged import PHOTO_SUFFIXES, hand_on_identities, is_photo, without_known_identities
 from kg_store.importers.vcard import read_vcards
 from kg_store.people import identity_triples, person_iri
 from kg_store.photos import photo_id
@@ -20,10 +21,9 @@ from kg_store.quads import LINK, Triple
 from kg_store.relations import relation_triples
 from kg_store.text import digest
 from kg_store.values import fact_triple
-from kg_store.vocabulary import PHOTO, REGION, key_of
+from kg_store.vocabulary import ABOUT, PHOTO, REGION, key_of
 
 MAX_FILE_BYTES = 100_000_000
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".heic", ".heif", ".webp")
 RDF_SYNTAXES = {".ttl": "turtle", ".nt": "nt", ".nq": "nquads", ".trig": "trig", ".rdf": "xml", ".jsonld": "json-ld"}
 SUFFIXES = (".vcf", ".vcard", ".ics", ".ical", ".toml", *RDF_SYNTAXES, *PHOTO_SUFFIXES)
 
@@ -54,7 +54,8 @@ class Importer:
         with self._graph.quads.changing():
             redactor = Redactor(self._graph.people.forgotten())
             source = stored_source(source, self._graph.quads, redactor)
-            identities = Identities(self._graph.people, source)
+            former = self._graph.quads.of_source(source) if is_photo(source) else ()
+            identities = Identities(self._graph.people, source, {key_of(one.o) for one in former if one.p == ABOUT})
             triples = [*_people_triples(contents, identities), *_other_triples(contents, identities.ids)]
             triples = list(redactor.triples(triples))
             changed = self._replace(source, triples)
@@ -76,10 +77,13 @@ class Importer:
             return self._replace(source, [])
 
     def _replace(self, source: str, triples: list[Triple]) -> bool:
-        is_photo = Path(source).suffix.lower() in PHOTO_SUFFIXES
-        former = {triple.s for triple in self._graph.quads.of_source(source) if triple.o == PHOTO} if is_photo else ()
-        changed = self._graph.quads.replace(source, triples)
-        for subject in former:
+        quads = self._graph.quads
+        if not is_photo(source):
+            return quads.replace(source, triples)
+        former = quads.of_source(source)
+        changed = quads.replace(source, without_known_identities(quads, source, triples))
+        hand_on_identities(quads, former)
+        for subject in (triple.s for triple in former if triple.o == PHOTO):
             self._graph.photos.drop_recognised(key_of(subject))
         return changed
 
@@ -87,10 +91,6 @@ class Importer:
         """The imported files in a folder, whether or not they are still there."""
         paths = map(Path, self._graph.quads.sources())
         return [str(path) for path in paths if path.is_relative_to(folder) and path.suffix.lower() in SUFFIXES]
-
-    def remove_missing(self, folder: Path) -> list[str]:
-        """Takes back what came from files in a folder that are no longer there."""
-        return [source for source in self.sources_in(folder) if not Path(source).exists() and self.remove(source)]
 
     def _read(self, source: str, content: bytes, sidecar: bytes | None) -> Contents:
         # Each reader is loaded when it is needed, to spare the daemon's memory.

@@ -1,6 +1,7 @@
 """Importing with real face models, and the commands that manage the graph."""
 
 import base64
+import os
 
 import pytest
 import rdflib
@@ -120,3 +121,9 @@ def test_from_importing_through_editing_and_forgetting_to_restoring(kinsight, tm
     assert len(rdflib.Graph().parse(data=exported)) > 50
     kinsight("restore", tmp_path / "backup.zip")
     assert kinsight("sparql", 'ASK { ?p schema:name "Imogen Hale" }').stdout == "true\n"
+
+
+def test_a_file_whose_name_is_not_utf8_is_not_taken_for_gone(graph, importing, tmp_path):
+    (photo := tmp_path / os.fsdecode(b"caf\xe9.jpg")).write_bytes(picture())
+    importing.file(photo)
+    assert (importing.take_back_missing(tmp_path), len(graph.photos.search(ZONE))) == ([], 1)

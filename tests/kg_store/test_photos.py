@@ -6,7 +6,7 @@ from kg_store.errors import StoreError
 from kg_store.importers.importer import Importer
 from kg_store.importers.places import Places
 from kg_store.importers.xmp import upright
-from tests.kg_store.household import ZONE, at, id_of, load, picture, regions
+from tests.kg_store.household import ZONE, at, card, id_of, load, picture, regions
 from tests.support import shared_data
 
 
@@ -91,3 +91,24 @@ def test_real_photos(graph, file, taken, city, corners):
     photo = imported(graph, path.read_bytes(), sidecar.read_bytes() if sidecar.exists() else None)
     assert (photo.taken and f"{photo.taken:%Y-%m-%d %H:%M}", photo.city) == (taken, city)
     assert [(round(box[0], 2), round(box[1], 2)) for _, box in photo.regions] == corners
+
+
+def album(graph, count, name="Jo Reed"):
+    tags = regions((name, 0.5, 0.5, 0.2, 0.2))
+    return [load(graph, f"/album/{number}.jpg", picture() + bytes(number), tags) for number in range(count)]
+
+
+def test_a_person_does_not_grow_with_their_album_and_stays_until_its_last_photo(graph):
+    album(graph, 5)
+    (jo,) = graph.people.all()
+    assert len(jo.facts) == 1
+    for left in range(5, 0, -1):
+        assert [photo.people for photo in graph.photos.search(ZONE)] == [(jo.id,)] * left
+        Importer(graph).remove(f"/album/{5 - left}.jpg")
+    assert graph.people.all() == []
+
+
+def test_an_album_keeps_its_person_when_a_namesake_turns_up(graph):
+    album(graph, 3)
+    load(graph, "a.vcf", card("Jo Reed", "BDAY:19500101") + card("Jo Reed", "BDAY:19800505"))
+    assert [(report.changed, report.problems) for report in album(graph, 3)] == [(False, [])] * 3
