@@ -30,21 +30,31 @@ class DeviceLog:
         self._household = household
         self._users = {one.home_assistant_user.lower(): one.name for one in accounts if one.home_assistant_user}
         self._commands: dict[str, tuple[DeviceCommand, ...]] = {}
-        self._last_heard: dict[str, float] = {}
+        self._last_heard: dict[str, DeviceReport] = {}
 
     def record(self, events: Sequence[DeviceEvent], receipts: Iterable[str] = ()) -> list[Change]:
         """Stores the changes in one message, with the receipts, all or nothing. After a failure, give it again."""
         commands_before = self._commands.copy()
         try:
             with self._graph.history.transaction():
+                for event in events:
+                    self._catch_up(event.device)
                 changes = [change for event in events if (change := self._record(event))]
                 for receipt in receipts if changes else ():
                     self._graph.history.add_receipt(receipt)
         except StorageError:
             self._commands = commands_before
             raise
-        self._last_heard |= {event.device: event.at for event in events if isinstance(event, DeviceReport)}
+        self._last_heard |= {event.device: event for event in events if isinstance(event, DeviceReport)}
         return changes
+
+    def _catch_up(self, device: str) -> None:
+        """A restore takes the store back to an older state. Whoever is there at the next report did not undo that."""
+        if heard := self._last_heard.get(device):
+            last = self._graph.history.last_state(device)
+            if last and last.state != heard.state:
+                missed = heard.model_copy(update={"retained": True})
+                self._graph.history.add_change(self._change(missed, last, commanded=False))
 
     def _record(self, event: DeviceEvent) -> Change | None:
         waiting = self._commands.get(event.device, ())
@@ -96,7 +106,8 @@ class DeviceLog:
 
     def _missed_a_while(self, report: DeviceReport, last: DeviceState) -> bool:
         """After a long outage, a device's first routine report may tell of a change that is hours old."""
-        gaps = self._graph.history.watches.gaps(HUB, self._last_heard.get(report.device, last.since), report.at)
+        heard = self._last_heard.get(report.device)
+        gaps = self._graph.history.watches.gaps(HUB, heard.at if heard else last.since, report.at)
         return any(end - start >= LONG_OUTAGE_S for start, end in gaps)
 
     def _cause(self, report: DeviceReport, commanded: bool) -> tuple[str | None, str | None]:

@@ -1,36 +1,21 @@
 """Backup and restore, both while the hub runs."""
 
-import os
 import shutil
 import sqlite3
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kg_store.database import Database
 from kg_store.errors import DamagedError, StoreError
+from kg_store.files import private_file
 from kg_store.graph import FILES, Graph
 
 # What the household has taught the hub is a SQLite file beside the store's own.
 TAUGHT_FILE = "knowledge.db"
-
-
-@contextmanager
-def private_file(path: Path) -> Iterator[Path]:
-    """A draft that only its owner can read, and that becomes `path` once it is whole."""
-    try:
-        with TemporaryDirectory(dir=path.parent, prefix=".kinsight-") as folder:
-            draft = Path(folder, "draft")
-            draft.touch(0o600)
-            yield draft
-            with draft.open("rb") as written:
-                os.fsync(written.fileno())
-            draft.replace(path)
-    except OSError as error:
-        raise StoreError(f"Cannot write {path}: {error.strerror}.") from error
+EXPORTED_GRAPH = "graph.nq"
 
 
 def backup(graph: Graph, path: Path) -> None:
@@ -71,7 +56,7 @@ def restore(path: Path, data_dir: Path) -> list[Path]:
         with TemporaryDirectory(dir=data_dir, prefix=".restoring-") as folder:
             _unpack(path, Path(folder))
             set_aside = [damaged for name in FILES for damaged in _set_aside_if_damaged(data_dir / name)]
-            _carry_over_open_sightings(data_dir, Path(folder))
+            _carry_over_the_present(data_dir, Path(folder))
             for name in FILES:
                 _replace(Path(folder, name), data_dir / name)
             if Path(folder, TAUGHT_FILE).exists():
@@ -84,6 +69,8 @@ def restore(path: Path, data_dir: Path) -> list[Path]:
 def _unpack(path: Path, folder: Path) -> None:
     try:
         with zipfile.ZipFile(path) as archive:
+            if EXPORTED_GRAPH in archive.namelist():
+                raise StoreError(f"{path} is an export, and only a file from `kinsight backup` can be restored.")
             names = [*FILES, *{TAUGHT_FILE} & set(archive.namelist())]
             if sum(archive.getinfo(name).file_size for name in names) * 2 > shutil.disk_usage(folder).free:
                 raise StoreError(f"There is not enough free space in {folder.parent} to restore {path}.")
@@ -111,9 +98,11 @@ def _set_aside_if_damaged(path: Path) -> list[Path]:
     return []
 
 
-def _carry_over_open_sightings(data_dir: Path, folder: Path) -> None:
-    """Whoever is in a room now is still there after the restore."""
+def _carry_over_the_present(data_dir: Path, folder: Path) -> None:
+    """Whoever is in a room is still there after the restore, and the hub's own state, such as a pause, holds."""
     with Graph.open(data_dir) as live, Graph.open(folder) as saved:
+        for key, value in live.history.database.rows("SELECT key, value FROM state"):
+            saved.history.set_value(key, value)
         for there in live.history.presence.current():
             who, kind = (None, "someone") if there.who and not saved.people.get(there.who) else (there.who, there.kind)
             saved.history.database.execute(

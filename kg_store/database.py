@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,7 @@ class Database:
         self._local = threading.local()
         self._connections: weakref.WeakSet[_Connection] = weakref.WeakSet()
         self._writer = threading.RLock()
+        self._on_rollback: list[Callable[[], object]] = []
         self._sync_timer: threading.Timer | None = None
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -139,12 +140,19 @@ class Database:
             try:
                 yield
                 connection.commit()
+                self._on_rollback.clear()
             finally:
+                while self._on_rollback:
+                    self._on_rollback.pop()()
                 connection.rollback()
             if connection.total_changes != before and self._sync_timer is None:
                 self._sync_timer = threading.Timer(SYNC_DELAY_S, self.sync)
                 self._sync_timer.daemon = True
                 self._sync_timer.start()
+
+    def on_rollback(self, undo: Callable[[], object]) -> None:
+        """Inside a transaction: what to take back in memory if the outermost one is not stored."""
+        self._on_rollback.append(undo)
 
     def sync(self) -> None:
         # A commit survives a crash at once. Syncing a moment later bounds what a power cut takes,

@@ -7,8 +7,9 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import TextIO
 
-from kg_store.archive import add_taught, private_file
+from kg_store.archive import EXPORTED_GRAPH, add_taught
 from kg_store.errors import StoreError
+from kg_store.files import private_file
 from kg_store.graph import Graph
 from kg_store.history.triples import history_triples
 from kg_store.quads import LINK, Triple
@@ -58,7 +59,7 @@ def export(graph: Graph, path: Path) -> None:
 
 def _write_archive(graph: Graph, path: Path) -> None:
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with TextIOWrapper(archive.open("graph.nq", "w", force_zip64=True), "utf-8") as output:
+        with TextIOWrapper(archive.open(EXPORTED_GRAPH, "w", force_zip64=True), "utf-8") as output:
             write_rdf(graph, output, with_sources=True)
         faces = "SELECT 'faces/' || person || iif(negative, '/not-', '/') || id, crop FROM face"
         for database, sql in [(graph.quads.database, faces), *((graph.history.database, sql) for sql in _PICTURES)]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from hub.errors import HubError
-from kg_store.archive import private_file
 from kg_store.database import Database
+from kg_store.files import private_file
 
 LOGIN_FILE = "web.sqlite"
 SETUP_FILE = "setup-link.txt"

@@ -1,10 +1,12 @@
 """Who was in which room, as intervals."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from kg_store.database import Database
+from kg_store.errors import StorageError
 from kg_store.history.pictures import Pictures
 from kg_store.history.schema import CLOCK_SET, FOREVER, SPANS
 
@@ -14,6 +16,7 @@ WRITE_EVERY_S = 30.0
 # An open interval says nothing about times this long after its last sighting, as when the clock is wrong.
 OPEN_REACH_S = 7 * 86_400
 
+_SPANS_DECADES = f"start < {CLOCK_SET} AND ?2 > {CLOCK_SET}"
 _SELECT = (
     "SELECT id, room, camera, who, kind, start, end, last_seen, score, corrected,"
     " EXISTS (SELECT 1 FROM thumbnail WHERE presence = presence.id) FROM presence"
@@ -42,6 +45,7 @@ class Presences:
         self._may_track = may_track
         self._written: dict[int, float] = {}
         self._held: dict[int, float] = {}
+        self._ends: dict[int, float] = {}
 
     def _label(self, who: str | None, kind: Kind) -> tuple[str | None, Kind]:
         # Someone who is not tracked still counts as a person in the room, or a bystander would be blamed.
@@ -62,19 +66,30 @@ class Presences:
             self.flush()
 
     def flush(self) -> None:
-        if not self._held:
+        if not self._held and not self._ends:
             return
         with self._database.transaction():
-            held = dict(self._held)
+            held, ends = dict(self._held), dict(self._ends)
             news = [(presence, at) for presence, at in held.items() if at != self._written.get(presence)]
-            for assignment, condition in (
-                ("last_seen = max(?2, start)", "1"),
+            for assignment, condition, rows in (
+                ("last_seen = max(?2, start)", "1", news),
                 # An interval that began before the clock was set starts again, or it would span decades.
-                ("start = ?2", f"start < {CLOCK_SET} AND ?2 > {CLOCK_SET}"),
+                ("start = ?2", _SPANS_DECADES, news),
+                (f"end = iif({_SPANS_DECADES}, last_seen, max(?2, start))", "1", ends.items()),
             ):
                 sql = f"UPDATE presence SET {assignment} WHERE id = ?1 AND end IS NULL AND {condition}"
-                self._database.execute_many(sql, news)
-            self._written.update(held)
+                self._database.execute_many(sql, rows)
+            self._database.on_rollback(lambda: self._hold_again(held, ends))
+            self._written |= held
+            for presence in ends:
+                for notes in (self._held, self._written, self._ends):
+                    notes.pop(presence, None)
+
+    def _hold_again(self, held: dict[int, float], ends: dict[int, float]) -> None:
+        self._written.clear()
+        for presence, at in held.items():
+            self._held.setdefault(presence, at)
+        self._ends |= ends
 
     def relabel(
         self, presence: int, who: str | None, kind: Kind, score: float | None = None, *, corrected: bool = False
@@ -91,15 +106,10 @@ class Presences:
                 Pictures(self._database).remove_of(presence)
 
     def close(self, presence: int, at: float) -> None:
-        with self._database.transaction():
+        """If the disk refuses, queries still see the end, and it is written with whatever is stored next."""
+        self._ends[presence] = at
+        with suppress(StorageError):
             self.flush()
-            self._database.execute(
-                f"UPDATE presence SET end = iif(start < {CLOCK_SET} AND ?1 > {CLOCK_SET}, last_seen, max(?1, start))"
-                " WHERE id = ?2 AND end IS NULL",
-                (at, presence),
-            )
-            self._held.pop(presence, None)
-            self._written.pop(presence, None)
 
     def close_all(self) -> None:
         """Ends every open interval at its last sighting."""
@@ -115,7 +125,7 @@ class Presences:
     def _presence(self, row: tuple[Any, ...]) -> Presence:
         number, room, camera, who, kind, start, end, last_seen, score, corrected, thumbnail = row
         if end is None:
-            last_seen = max(last_seen, self._held.get(number, last_seen))
+            last_seen, end = max(last_seen, self._held.get(number, last_seen)), self._ends.get(number)
         return Presence(number, room, camera, who, kind, start, end, last_seen, score, bool(corrected), bool(thumbnail))
 
     def get(self, presence: int) -> Presence | None:
@@ -125,7 +135,7 @@ class Presences:
     def current(self, room: str | None = None) -> list[Presence]:
         """The open intervals, newest first."""
         rows = self._database.rows(f"{_SELECT} WHERE span = {FOREVER} AND end IS NULL ORDER BY id DESC")
-        return [self._presence(row) for row in rows if room in (None, row[1])]
+        return [one for one in map(self._presence, rows) if one.end is None and room in (None, one.room)]
 
     def during(
         self,
@@ -160,7 +170,7 @@ class Presences:
             "limit": -1 if limit is None else limit,
         }
         rows = self._database.rows(f"{ranges} ORDER BY start DESC, id DESC LIMIT :limit", parameters)
-        return [self._presence(row) for row in rows]
+        return [one for one in map(self._presence, rows) if start is None or one.end is None or one.end >= start]
 
     def in_room(self, room: str, start: float, end: float) -> list[Presence]:
         return self.during(start, end, room=room)

@@ -14,6 +14,7 @@ import pytest
 
 from kg_store.archive import TAUGHT_FILE, backup, restore
 from kg_store.errors import DamagedError, StorageError, StoreError
+from kg_store.export import export
 from kg_store.graph import FACTS_FILE, FILES, HISTORY_FILE, Graph
 from tests.kg_store.household import NOON, SAMPLES, first_occurrence, id_of, relatives, switch
 from tests.support import wait_until
@@ -176,3 +177,32 @@ def test_a_store_of_format_1_opens(graph, tmp_path):
         with closing(sqlite3.connect(old / name)) as then, closing(sqlite3.connect(graph.data_dir / name)) as now:
             layout = "SELECT sql FROM sqlite_schema ORDER BY name"
             assert then.execute(layout).fetchall() == now.execute(layout).fetchall(), "raise the format, and migrate"
+
+
+def test_a_restore_does_not_resume_a_paused_camera(graph, tmp_path):
+    graph.history.set_value("paused:den", "no")
+    backup(graph, tmp_path / "backup.zip")
+    graph.history.set_value("paused:den", "yes")
+    restore(tmp_path / "backup.zip", graph.data_dir)
+    assert graph.history.get_value("paused:den") == "yes"
+
+
+def test_an_export_is_not_taken_for_a_backup(graph, tmp_path):
+    export(graph, tmp_path / "all.zip")
+    with pytest.raises(StoreError, match="is an export"):
+        restore(tmp_path / "all.zip", graph.data_dir)
+
+
+def test_who_leaves_while_the_disk_is_full_does_not_stay_in_the_room(graph):
+    history = graph.history
+    stay = history.presence.open("lounge", "corner", None, "stranger", NOON)
+    history.database.rows("PRAGMA query_only = 1")
+    history.presence.close(stay.id, NOON + 10)
+    assert history.presence.current() == history.presence.in_room("lounge", NOON + 60, NOON + 60) == []
+    history.database.rows("PRAGMA query_only = 0")
+    with pytest.raises(StorageError), history.transaction():
+        switch(graph, "on", NOON + 50)
+        raise StorageError("the disk filled up again")
+    switch(graph, "on", NOON + 60)
+    with Graph.open(graph.data_dir) as later:
+        assert later.history.presence.get(stay.id).end == NOON + 10
