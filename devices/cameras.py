@@ -45,7 +45,9 @@ def routes(cameras: Sequence[CameraSettings]) -> Iterator[Route]:
         camera, paused = named_camera(incoming), is_pause(incoming.text)
         if paused is None:
             raise InputError("send ON to pause the camera, or OFF to resume")
-        yield CameraPause(camera=camera.name, paused=paused, at=incoming.at)
+        # An old OFF comes again at every reconnect, and must not undo a pause made since on the page.
+        if paused or not incoming.message.retain:
+            yield CameraPause(camera=camera.name, paused=paused, at=incoming.at)
 
     yield Route(topics.FRAME.format(camera="+"), stray_frame, 0, MAX_MEDIA_BYTES, takes_retained=False)
     yield Route(topics.PAUSE.format(camera="+"), pause)

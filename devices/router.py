@@ -4,19 +4,23 @@ from collections.abc import Iterable, Iterator
 
 from devices import cameras, hermes, questions
 from devices.discovery.finder import Finder
-from devices.errors import InputError
-from devices.events import DeviceFound, DeviceLost, Event, HomeAssistantStarted, Malformed, Message
-from devices.filters import FilterTable
+from devices.events import DeviceFound, DeviceLost, Event, HomeAssistantStarted, Message
 from devices.frigate import Frigate
-from devices.payloads import MIB, Incoming, Route
+from devices.payloads import Incoming, Route
 from devices.protocols.table import device_routes
 from devices.rooms import Rooms
+from devices.route_table import RouteTable
 from devices.settings import Wiring
 
 
 def _birth(incoming: Incoming) -> Iterator[Event]:
     if incoming.text == "online":
         yield HomeAssistantStarted(at=incoming.at)
+
+
+def request_routes(wiring: Wiring) -> list[Route]:
+    """Questions and pauses, which also come from the terminal and the page. They keep no state."""
+    return [*questions.routes(Rooms(wiring)), *cameras.routes(wiring.cameras)]
 
 
 class Router:
@@ -28,8 +32,7 @@ class Router:
         self._finder = Finder(wiring, rooms, found)
         self._frigate = Frigate(wiring.frigate, wiring.cameras)
         self._fixed = [
-            *questions.routes(rooms),
-            *cameras.routes(wiring.cameras),
+            *request_routes(wiring),
             *hermes.routes(wiring.hermes, rooms),
             *self._finder.routes(),
             *(route for device in wiring.devices for route in device_routes(device)),
@@ -44,11 +47,11 @@ class Router:
             self._fixed.append(
                 Route(f"{wiring.home_assistant.discovery_prefix}/status", _birth, 0, takes_retained=False)
             )
-        self._table = FilterTable[Route]()
+        self._table = RouteTable(self._fixed)
         self._of_found: dict[str, list[Route]] = {}
-        self._add(self._fixed)
         for earlier in self.found:
             self._follow(earlier)
+        self._found_changed = False
 
     @property
     def found(self) -> list[DeviceFound]:
@@ -57,7 +60,7 @@ class Router:
 
     @property
     def subscriptions(self) -> dict[str, int]:
-        """The QoS of each topic filter. It changes with every DeviceFound and DeviceLost."""
+        """The QoS of each topic filter. It changes with `found`."""
         wanted: dict[str, int] = {}
         for routes in (self._fixed, *self._of_found.values()):
             for route in routes:
@@ -66,21 +69,7 @@ class Router:
 
     def decode(self, message: Message) -> list[Event]:
         """Never raises on bad input: that becomes a Malformed event."""
-        incoming = Incoming(message)
-        events: list[Event] = []
-        for route in self._table.matching(message.topic):
-            if (message.retain and not route.takes_retained) or not (message.payload or route.takes_empty):
-                continue
-            fits = len(message.payload) <= route.max_bytes
-            try:
-                if not fits:
-                    raise InputError(f"the payload is larger than {route.max_bytes // MIB} MiB")
-                events += list(route.decode(incoming))
-            except InputError as error:
-                if route.asks:
-                    events.append(questions.refusal(incoming, str(error), look_for_id=fits))
-                elif not any(isinstance(event, Malformed) for event in events):
-                    events.append(Malformed(problem=str(error), at=message.at, topic=message.topic))
+        events = self._table.decode(message)
         for event in events:
             if isinstance(event, DeviceLost):
                 self._unfollow(event.device)
@@ -88,19 +77,20 @@ class Router:
                 self._follow(event)
         return events
 
+    def newly_found(self) -> list[DeviceFound] | None:
+        """All of `found` if it has changed since the last call, else None."""
+        changed, self._found_changed = self._found_changed, False
+        return self.found if changed else None
+
     def connection_lost(self, at: float) -> list[Event]:
         """What follows from the hub no longer hearing the bus."""
         return self._frigate.lose_tracks(at)
 
-    def _add(self, routes: list[Route]) -> None:
-        for route in routes:
-            self._table.add(route.topic, route)
-
     def _follow(self, found: DeviceFound) -> None:
         self._unfollow(found.device.name)
         self._of_found[found.device.name] = device_routes(found.device)
-        self._add(self._of_found[found.device.name])
+        self._table.add(self._of_found[found.device.name])
 
     def _unfollow(self, name: str) -> None:
-        for route in self._of_found.pop(name, []):
-            self._table.remove(route.topic, route)
+        self._table.remove(self._of_found.pop(name, []))
+        self._found_changed = True

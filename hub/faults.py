@@ -33,9 +33,11 @@ def log_ignored(topic: str, problem: str) -> None:
 
 
 @contextmanager
-def survive() -> Iterator[None]:
+def survive(but: type[Exception] | tuple[()] = ()) -> Iterator[None]:
     try:
         yield
+    except but:
+        raise
     except Exception as error:  # noqa: BLE001 - no message may stop the hub
         explain(error)
 

@@ -1,8 +1,12 @@
 """The rooms, cameras and devices of one home: those configured, and those found on the bus."""
 
+from datetime import datetime
+
 from pydantic import TypeAdapter
 
 from devices.events import DeviceFound
+from devices.route_table import RouteTable
+from devices.router import request_routes
 from devices.settings import CameraSettings, DeviceSettings
 from hub.config import Config
 from kg_store.history.log import History
@@ -16,6 +20,8 @@ class Household:
         self.zone = config.zone
         self.owner = config.owner
         self.revision = 0
+        self.requests = RouteTable(request_routes(config))
+        """Reads what comes from the terminal or the page as if it had come over the bus."""
         self._history = history
         self._spellings: dict[str, str] = {}
         self.cameras: tuple[CameraSettings, ...] = tuple(
@@ -24,6 +30,9 @@ class Household:
         self._configured = [self._placed(device) for device in config.devices]
         # Kept in the store, so that they are known before they are announced again, and while the daemon is stopped.
         self._adopt(_FOUND.validate_json(history.get_value(_FOUND_KEY) or "[]"))
+
+    def moment(self, at: float) -> datetime:
+        return datetime.fromtimestamp(at, self.zone)
 
     def device(self, name: str) -> DeviceSettings | None:
         return self._by_name.get(name)

@@ -6,8 +6,6 @@ from devices.answer import Answer
 from devices.events import (
     AudioChunk,
     DeviceCommand,
-    DeviceFound,
-    DeviceLost,
     DeviceReport,
     Event,
     Malformed,
@@ -30,11 +28,8 @@ class Replay:
 
     def play(self, message: Message) -> list[Answer]:
         self._advance(message.at)
-        events = self._router.decode(message)
-        if any(isinstance(event, DeviceFound | DeviceLost) for event in events):
-            self._hub.set_found_devices(self._router.found)
         answers: list[Answer] = []
-        for event in events:
+        for event in self._router.decode(message):
             with survive():
                 answers += self._handle(event)
         return answers
@@ -45,10 +40,16 @@ class Replay:
         with survive():
             self._hub.perception.tick(now)
 
+    def _adopt_found_devices(self) -> None:
+        """Only when they are needed, since a recording may begin with hundreds of announcements."""
+        if (found := self._router.newly_found()) is not None:
+            self._hub.set_found_devices(found)
+
     def _handle(self, event: Event) -> Iterator[Answer]:
         hub = self._hub
         match event:
             case DeviceCommand() | DeviceReport():
+                self._adopt_found_devices()
                 for change in hub.device_log.record([event]):
                     hub.look_after(change)
             case AudioChunk():
@@ -57,6 +58,7 @@ class Replay:
             case Malformed(is_question=False):
                 log_ignored(event.topic, event.problem)
             case Question() | SpokenQuestion() | Malformed():
+                self._adopt_found_devices()
                 if (inquiry := Inquiry(hub, event)).for_us:
                     yield inquiry.answer()
             case _ if isinstance(event, Sight):

@@ -3,21 +3,13 @@
 import logging
 import threading
 import time
+from collections.abc import Hashable
 from contextlib import ExitStack
 from functools import partial
 
 from devices import replies
 from devices.bus import Bus
-from devices.events import (
-    AudioChunk,
-    DeviceFound,
-    DeviceLost,
-    Event,
-    Frame,
-    HomeAssistantStarted,
-    Malformed,
-    Message,
-)
+from devices.events import AudioChunk, CameraPause, Event, Frame, HomeAssistantStarted, Malformed, Message
 from devices.router import Router
 from hub.core import Hub, Sight
 from hub.daemon.desk import Desk
@@ -67,6 +59,7 @@ class Daemon:
         self._lanes = list(dict.fromkeys(lanes))
         self._intake = Intake(hub, self.bus.ack, self._on_change)
         self._publisher = Publisher(hub.graph, hub.household, hub.config)
+        self._unstored_pauses: dict[str, CameraPause] = {}
         self._stopping = threading.Event()
         for lane in self._lanes:
             self.metrics.watch(lane)
@@ -88,6 +81,8 @@ class Daemon:
     def _keep_time(self) -> None:
         while not self._stopping.wait(1):
             self._quick.submit(self._intake.store_waiting, "store")
+            if self._unstored_pauses:
+                self._vision.submit(self._store_pauses, "pauses")
             for room, lane in self._rooms.items():
                 lane.submit(partial(self._tick, room), ("tick", room))
             self._chores.submit(self._do_chores, "tick")
@@ -108,8 +103,8 @@ class Daemon:
 
     def _on_message(self, message: Message) -> None:
         events = self._router.decode(message)
-        if any(isinstance(event, DeviceFound | DeviceLost) for event in events):
-            self._quick.submit(partial(self.hub.set_found_devices, self._router.found), "found")
+        if (found := self._router.newly_found()) is not None:
+            self._quick.submit(partial(self._intake.take_found, found), "found")
             self.bus.subscribe(self._router.subscriptions)
         for event in events:
             self.metrics.events.labels(type(event).__name__).inc()
@@ -128,6 +123,8 @@ class Daemon:
                 lane = self._rooms[self._room_of[event.camera]]
                 if lane.submit(partial(self.hub.see, event), ("frame", event.camera)):
                     self.metrics.skipped_frames.inc()
+            case CameraPause():
+                self._vision.submit(partial(self._store_pauses, event), self._key_in_a_flood(event))
             case AudioChunk():
                 self.desk.listen(event)
             case HomeAssistantStarted():
@@ -137,13 +134,19 @@ class Daemon:
             case _ if isinstance(event, Asked):
                 self.desk.submit(event)
             case _ if isinstance(event, Sight):
-                self._see_in_order(event)
+                self._vision.submit(partial(self.hub.see, event), self._key_in_a_flood(event))
 
-    def _see_in_order(self, event: Sight) -> None:
+    def _key_in_a_flood(self, event: Sight) -> Hashable:
         """Under a flood, only the latest event of each kind waits for each camera."""
         flooded = self._vision.waiting >= MAX_WAITING_SIGHTS
-        key = (type(event), getattr(event, "camera", None)) if flooded else None
-        self._vision.submit(partial(self.hub.see, event), key)
+        return (type(event), getattr(event, "camera", None)) if flooded else None
+
+    def _store_pauses(self, *new: CameraPause) -> None:
+        """One that cannot be stored is kept and tried again, or the camera would record on once the disk has room."""
+        self._unstored_pauses |= {pause.camera: pause for pause in new}
+        for pause in list(self._unstored_pauses.values()):
+            self.hub.see(pause)
+            del self._unstored_pauses[pause.camera]
 
     def _on_change(self, change: Change) -> None:
         self.metrics.changes.inc()

@@ -50,7 +50,7 @@ def _calendar(today: datetime) -> str:
 
 def invent_past(hub: Hub, now: float) -> None:
     history, chance = hub.graph.history, random.Random(0)
-    today = datetime.fromtimestamp(now, hub.household.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    today = hub.household.moment(now).replace(hour=0, minute=0, second=0, microsecond=0)
     Importing(hub.graph, hub.library, hub.config.faces).upload("calendar.ics", _calendar(today).encode())
     midnights = [(today - timedelta(days)).timestamp() for days in range(DAYS, -1, -1)]
     cameras = {camera.room: camera.name for camera in hub.household.cameras}

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from datetime import datetime
 
 from devices import topics
 from devices.entities import discovery_messages
@@ -92,15 +91,12 @@ class Publisher:
                 messages.append(Message(topic=topic, payload=payload, qos=1, retain=True))
         return messages + events
 
-    def _moment(self, at: float) -> datetime:
-        return datetime.fromtimestamp(at, self._household.zone)
-
     def _notice(self, change: Change, attribution: Attribution) -> AttributionNotice:
         return AttributionNotice(
             device=change.device,
             room=change.room,
             state=change.state,
-            at=self._moment(change.at),
+            at=self._household.moment(change.at),
             value=attribution.value(self._graph),
             people=[name for person in attribution.people if (name := self._graph.people.name_of(person))],
             certainty=attribution.certainty,
@@ -144,7 +140,7 @@ class Publisher:
                 person=presence.who and self._graph.people.name_of(presence.who),
                 room=presence.room,
                 camera=presence.camera,
-                at=self._moment(presence.start),
+                at=self._household.moment(presence.start),
             )
             for presence in new
         ]
@@ -166,14 +162,13 @@ class Publisher:
         return Whereabouts(
             name=self._people[person],
             room=here.room if here else None,
-            since=self._moment(here.start) if here else None,
+            since=self._household.moment(here.start) if here else None,
         )
 
     def _discovery(self, named: set[str]) -> list[Message]:
         """Entities are for those whom a camera can name, not for every contact."""
         people, history = self._graph.people, self._graph.history
-        enrolled = [person for person, (confirmed, _) in self._graph.faces.counts().items() if confirmed]
-        candidates = sorted({*enrolled, *self._people, *named})
+        candidates = sorted({*self._graph.faces.enrolled(), *self._people, *named})
         self._people = {one: name for one in candidates if people.may_track(one) and (name := people.name_of(one))}
         subjects = {_person_topic(person): name for person, name in self._people.items()}
         subjects |= {_device_topic(device.name): device.name for device in self._household.devices}

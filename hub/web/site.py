@@ -1,7 +1,6 @@
 """What the routes work with, and the shapes that several of them share."""
 
 import threading
-from datetime import datetime
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
@@ -27,20 +26,14 @@ class Site:
     def __init__(self, daemon: Daemon, login: Login) -> None:
         self.daemon, self.login = daemon, login
         self.hub, self.graph = daemon.hub, daemon.hub.graph
+        self.moment = self.hub.household.moment
         self.attempts = Attempts()
         self.model_turn = threading.Lock()
         """Held while a request runs a model, so that many at once cannot take all the memory and cores."""
 
-    def moment(self, at: float) -> datetime:
-        return datetime.fromtimestamp(at, self.hub.household.zone)
-
     def named(self, person: str | None) -> Named | None:
         found = self.graph.people.get(person) if person else None
         return Named(id=found.id, name=found.name) if found else None
-
-    def enrolled(self) -> list[str]:
-        """The ids of those whom a camera can name."""
-        return [person for person, (confirmed, _) in self.graph.faces.counts().items() if confirmed]
 
     def person(self, id: str) -> Person:
         if found := self.graph.people.get(id):

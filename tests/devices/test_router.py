@@ -149,3 +149,8 @@ def test_hermes_audio_is_answered_with_audio_or_else_text(wire):
 def test_home_assistants_birth(wire):
     assert wire("homeassistant/status", "online") == [HomeAssistantStarted(at=100)]
     assert wire("homeassistant/status", "offline") == []
+
+
+def test_an_old_retained_off_does_not_resume_a_camera(wire):
+    assert wire("kinsight/camera/yard/pause", "OFF", retain=True) == []
+    assert wire.one("kinsight/camera/yard/pause", "OFF").paused is False

@@ -13,6 +13,7 @@ import psutil
 import pytest
 from PIL import Image
 
+from kg_store.graph import Graph
 from tests.support import Daemon, Probe, free_port, wait_until
 
 FRAME = "kinsight/camera/living/frame"
@@ -82,6 +83,10 @@ def test_who_turned_on_the_tv(grace_at_home):
     assert home.probe.ask("What animal is in the living room?")["value"] == "cat"
 
     assert "Grace" in home.hub.run("ask", "Who turned on the TV?").stdout
+    sound = home.hub.config.read_text()
+    home.hub.config.write_text(f'ownr = "Grace Hopper"\n{sound}')
+    assert "did you mean owner?" in home.hub.run("ask", "Is the TV on?", check=False).stderr
+    home.hub.config.write_text(sound)
     assert home.hub.stop() == 0
     home.probe.wait_for_status("offline")
     assert json.loads(home.hub.run("ask", "Who turned on the TV?", "--json").stdout)["people"] == ["Grace Hopper"]
@@ -148,13 +153,17 @@ def test_nothing_is_lost_while_the_disk_is_full(home):
     for number in range(10):
         home.probe.publish("home/heater", "OFF" if number % 2 else "ON")
         home.probe.publish(FRAME, home.stage.frame("living room", "Grace Hopper", number))
+    home.probe.publish("kinsight/camera/living/pause", "ON")
     assert home.probe.ask("Is the TV on?")["value"] == "no"
+    wait_until(lambda: 'kinsight_waiting_jobs{lane="vision"} 0.0' in home.get("/metrics")[1])
     status, reason = home.get("/health")
     assert (status, "disk" in reason) == (503, True)
 
     daemon.rlimit(psutil.RLIMIT_FSIZE, unlimited)
     wait_until(lambda: home.get("/health")[0] == 200)
     assert home.times_on("heater") == "5"
+    with Graph.open(home.hub.data_dir) as graph:
+        wait_until(lambda: graph.history.get_value("paused:living") == "yes")
 
 
 def test_bombs_are_refused_under_a_cap_on_memory_and_time(home):

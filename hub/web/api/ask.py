@@ -10,7 +10,6 @@ from devices import topics
 from devices.answer import Answer
 from devices.events import Malformed, Message, Question
 from devices.questions import AskPayload
-from devices.router import Router
 from hub.web.pictures import Picture, behind
 from hub.web.site import TheSite
 
@@ -44,7 +43,7 @@ def ask(
     spoken: Annotated[bool, Query(description="The text is a transcript, so allow for misheard words")] = False,
 ) -> Answered:
     """Takes what kinsight/ask takes."""
-    (asked,) = Router(site.hub.config).decode(Message(topic=topics.ASK, payload=payload, at=time.time()))
+    (asked,) = site.hub.household.requests.decode(Message(topic=topics.ASK, payload=payload, at=time.time()))
     if isinstance(asked, Malformed):
         raise HTTPException(422, f"I can't take that question: {asked.problem}.")
     assert isinstance(asked, Question)

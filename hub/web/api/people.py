@@ -88,7 +88,7 @@ def list_people(
     found = [*graph.people.all(), *graph.people.pets()]
     if words:
         found = [person for person in found if (name := fold(person.name)) and all(word in name for word in words)]
-    household = {graph.people.owner(), *site.enrolled()}
+    household = {graph.people.owner(), *graph.faces.enrolled()}
     found.sort(key=lambda person: person.id not in household)
     return People(people=[_entry(person, graph.faces.of(person.id)) for person in found[:limit]], total=len(found))
 

@@ -20,7 +20,7 @@ import { avatar } from "../parts.js";
 import { count, when } from "../words.js";
 
 const STRANGERS_AT_ONCE = 2;
-const IMPORTS = ".vcf,.vcard,.ics,.ical,.toml,.ttl,.nt,.nq,.trig,.rdf,.jsonld,.jpg,.jpeg,.png,.heic";
+const IMPORTS = ".vcf,.vcard,.ics,.ical,.toml,.ttl,.nt,.nq,.trig,.rdf,.jsonld,.jpg,.jpeg,.png,.heic,.heif,.webp";
 
 export function standing({ is_pet, opted_out, recognised }) {
   if (is_pet) return "Pet";
