@@ -18,7 +18,8 @@ from hub.faults import EXPLAINED
 from hub.perception.images import decode_image
 from kg_store.graph import HISTORY_FILE, Graph
 from kg_store.history.schema import CLOCK_SET
-from models.catalogue import all_models
+from models.catalogue import all_models, model_named
+from models.errors import ModelError
 from models.library import Library
 
 LEAST_FREE_BYTES = 500_000_000
@@ -30,13 +31,13 @@ class Finding(NamedTuple):
     text: str
 
 
-def examine(config: Config, library: Library, listen_s: float) -> Iterator[tuple[str, Finding]]:
+def examine(config: Config, listen_s: float) -> Iterator[tuple[str, Finding]]:
     checks: dict[str, Callable[[], Iterator[Finding]]] = {
         "permissions": lambda: _permissions(config),
         "disk": lambda: _disk(config),
         "clock": _clock,
         "store": lambda: _store(config),
-        "models": lambda: _models(library),
+        "models": lambda: _models(config),
         "broker": lambda: _broker(config),
         "cameras": lambda: _cameras(config, listen_s),
     }
@@ -98,8 +99,16 @@ def _store(config: Config) -> Iterator[Finding]:
                 yield Finding("warning", f"{device.name} has never reported. Switch it, or check its topic and field.")
 
 
-def _models(library: Library) -> Iterator[Finding]:
-    wanted = [model for model in all_models() if library.is_built(model) or not model.recipe.optional]
+def _models(config: Config) -> Iterator[Finding]:
+    library, trained = Library(), {name: folder for name, folder in config.models if folder}
+    for name, folder in trained.items():
+        try:
+            library.use(model := model_named(name), folder)
+            yield Finding("ok", f"The trained {name} model in {library.built(model.recipe)} is intact.")
+        except ModelError as error:
+            yield Finding("problem", f"models.{name}: {error}")
+    stock = [model for model in all_models() if model.recipe.name not in trained]
+    wanted = [model for model in stock if library.is_built(model) or not model.recipe.optional]
     faults = {model.recipe.name: damage for model in wanted if (damage := library.damage(model))}
     for name, damage in faults.items():
         yield Finding("problem", f"{name} is not usable ({damage}). Run `kinsight models build`.")

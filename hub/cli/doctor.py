@@ -13,10 +13,9 @@ def doctor(
 ) -> None:
     """Check the installation, and say how to fix what is wrong."""
     from hub.doctor import examine
-    from models.library import Library
 
     verdicts = set()
-    for area, finding in examine(load(config), Library(), listen):
+    for area, finding in examine(load(config), listen):
         verdicts.add(finding.verdict)
         print(f"{finding.verdict:8} {area:12} {finding.text}", flush=True)
     if "problem" in verdicts:

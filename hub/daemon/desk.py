@@ -35,7 +35,7 @@ class Desk:
         self._publish = publish
         self._metrics = metrics
         workers = hub.config.workers
-        more_eyes = range(2, workers.questions_at_once + 1) if workers.enabled else ()
+        more_eyes = range(2, workers.questions_at_once + 1) if workers.enabled and not hub.config.models.vqa else ()
         self._eyes = [Lane("looking"), *(Lane(f"looking {number}") for number in more_eyes)]
         self._ears, self._mouth = Lane("hearing"), Lane("speaking")
         self.lanes = (self._ears, self._mouth, *self._eyes)

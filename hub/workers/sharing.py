@@ -17,7 +17,8 @@ def sharing_work(hub: Hub) -> Iterator[None]:
     """Enter it before the first frame or question."""
     pool = Pool(hub.config.mqtt)
     hub.perception.watch_with(partial(RemoteWatcher, pool))
-    hub.library.substitute(VisualAnswerer, cast(VisualAnswerer, SharedAnswerer(pool, hub.library)))
+    if not hub.library.is_trained(VisualAnswerer):  # workers run the stock model
+        hub.library.substitute(VisualAnswerer, cast(VisualAnswerer, SharedAnswerer(pool, hub.library)))
     pool.bus.start()
     try:
         yield

@@ -37,15 +37,15 @@ class Check(BaseModel):
 @routes.get("/home")
 def get_home(site: TheSite) -> Home:
     graph, config, household = site.graph, site.hub.config, site.hub.household
-    enrolled = graph.people.several(site.enrolled())
+    enrolled = graph.faces.enrolled()
     configured = (person.id for entry in config.people for person in graph.people.named(entry.name))
     seen = (presence.who for presence in graph.history.presence.during(limit=_LATEST_SIGHTINGS))  # as by Frigate
-    members = graph.people.several(filter(None, {graph.people.owner(), *site.enrolled(), *configured, *seen}))
+    members = graph.people.several(filter(None, {graph.people.owner(), *enrolled, *configured, *seen}))
     words = (word_for(kind, gender) for kind in KINDS for gender in (None, "female", "male"))
     return Home(
         timezone=config.timezone,
         broker=f"{config.mqtt.connect_host}:{config.mqtt.port}",
-        enrolled=[Named(id=person.id, name=person.name) for person in enrolled],
+        enrolled=[Named(id=person.id, name=person.name) for person in graph.people.several(enrolled)],
         members=[Named(id=person.id, name=person.name) for person in members],
         rooms=list(household.rooms),
         cameras=[camera.name for camera in household.cameras],
@@ -59,5 +59,5 @@ def get_home(site: TheSite) -> Home:
 @routes.post("/checks")
 def run_checks(site: TheSite) -> list[Check]:
     """The checks of `kinsight doctor`. They read every model and the whole store, so they take a while."""
-    findings = doctor.examine(site.hub.config, site.hub.library, _LISTEN_S)
+    findings = doctor.examine(site.hub.config, _LISTEN_S)
     return [Check(area=area, verdict=verdict, text=text) for area, (verdict, text) in findings]
