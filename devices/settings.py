@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, StringConstraints, model_validator
 
 from devices import topics
-from devices.errors import BusError
+from devices.errors import BusError, InputError
 
 PASSWORD_VARIABLE = "KINSIGHT_MQTT_PASSWORD"
 
@@ -19,6 +19,12 @@ def _exact_topic(topic: str) -> str:
     return topic
 
 
+def _bare_host(host: str) -> str:
+    if "/" in host or host.count(":") == 1:
+        raise ValueError('give only a name or an address, such as "hub.lan": no scheme and no port')
+    return host
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -27,6 +33,7 @@ def is_loopback(host: str) -> bool:
 
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Host = Annotated[Name, AfterValidator(_bare_host)]
 Topic = Annotated[str, AfterValidator(_exact_topic)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 File = Annotated[Path, AfterValidator(Path.expanduser)]
@@ -40,7 +47,7 @@ class Section(BaseModel):
 
 
 class MqttSettings(Section):
-    host: Name = Field(default="127.0.0.1", description="The broker, or the address the embedded broker listens on")
+    host: Host = Field(default="127.0.0.1", description="The broker, or the address the embedded broker listens on")
     port: Port = Field(default=1883, description="The broker's port; 8883 is usual with TLS")
     embedded: bool = Field(default=False, description="Run a broker inside the hub; true when [mqtt] is absent")
     version: Literal["5", "3.1.1"] = Field(default="5", description="Falls back to 3.1.1 if the broker refuses 5")
@@ -156,7 +163,7 @@ class HermesSettings(Section):
 
 class WyomingSettings(Section):
     enabled: bool = Field(default=False, description="Serve as a conversation agent for Home Assistant's Assist")
-    host: Name = Field(default="127.0.0.1", description="The address to listen on; Wyoming has no authentication")
+    host: Host = Field(default="127.0.0.1", description="The address to listen on; Wyoming has no authentication")
     port: Port = Field(default=10470, description="The port to listen on")
     satellites: dict[str, Name] = Field(default={}, description="The room of each satellite entity or device id")
 
@@ -172,6 +179,14 @@ class Wiring(Section):
     frigate: FrigateSettings = Field(default=FrigateSettings(), description="Frigate")
     hermes: HermesSettings = Field(default=HermesSettings(), description="Rhasspy and other Hermes assistants")
     wyoming: WyomingSettings = Field(default=WyomingSettings(), description="The Wyoming service")
+
+    def camera(self, name: str) -> CameraSettings:
+        """The camera that a user means, in any letter case."""
+        for camera in self.cameras:
+            if camera.name.casefold() == name.casefold():
+                return camera
+        known = ", ".join(camera.name for camera in self.cameras) or "none"
+        raise InputError(f"There is no camera {name!r}. Add it under [[cameras]]; those configured are: {known}.")
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

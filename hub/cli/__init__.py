@@ -21,8 +21,8 @@ _COMMANDS = {
     "import": "importing:import_files",
     "people": "people:app",
     "forget": "graph:forget",
-    "pause": "web:pause",
-    "resume": "web:resume",
+    "pause": "camera:pause",
+    "resume": "camera:resume",
     "sparql": "graph:sparql",
     "export": "graph:export",
     "backup": "graph:backup",
@@ -39,7 +39,8 @@ _COMMANDS = {
 }
 
 
-def _app() -> typer.Typer:
+def _app(asked: str) -> typer.Typer:
+    """Has only the command that was asked for, if there is one of that name."""
     # Plain help, because importing rich would double the time that `--help` takes.
     app = typer.Typer(
         name="kinsight",
@@ -49,8 +50,9 @@ def _app() -> typer.Typer:
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    for name, place in _COMMANDS.items():
-        command = resolve_name(f"hub.cli.{place}")
+    app.callback()(lambda: None)  # or an only command would lose its name
+    for name in [asked] if asked in _COMMANDS else _COMMANDS:
+        command = resolve_name(f"hub.cli.{_COMMANDS[name]}")
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
@@ -68,7 +70,7 @@ def main() -> None:
     for package in ("hub", "devices", "kg_store", "models"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
-        _app()(prog_name="kinsight")
+        _app("".join(sys.argv[1:2]))(prog_name="kinsight")
     except EXPLAINED as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

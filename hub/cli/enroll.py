@@ -1,5 +1,6 @@
 """`kinsight enroll`."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -16,6 +17,7 @@ def enroll(
     config: ConfigOption = None,
 ) -> None:
     """Teach the hub a person's face, creating the person if they are new."""
+    _check_name(name, photos[0])
     with open_hub(config) as hub:
         enrolment = hub.perception.enrol(name, _read(photos))
     for photo, reason in enrolment.rejected:
@@ -25,6 +27,14 @@ def enroll(
     typer.echo(f"Enrolled {enrolment.person.name} from {enrolment.added} photo{'s' * (enrolment.added != 1)}.")
     if enrolment.warning:
         typer.echo(enrolment.warning, err=True)
+
+
+def _check_name(name: str, first_photo: Path) -> None:
+    """Either slip would enrol the face under a wrong name."""
+    if Path(name).suffix and os.path.isfile(name):  # noqa: PTH113 - Path.is_file raises for a long name
+        raise HubError(f'{name} is a file. The name comes first: kinsight enroll "Full Name" PHOTO...')
+    if not first_photo.suffix and len(first_photo.parts) == 1 and not first_photo.exists():
+        raise HubError(f'There is no photo {first_photo}. If that is part of the name, put the whole name in "quotes".')
 
 
 def _read(paths: list[Path]) -> Iterator[tuple[str, bytes]]:

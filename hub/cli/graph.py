@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from hub.cli.common import ConfigOption, load, open_graph
+from hub.errors import HubError
 
 Who = Annotated[str, typer.Argument(metavar="NAME", help="A full name, or an id from `kinsight people`.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
@@ -71,10 +72,13 @@ def export(
 def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.")], config: ConfigOption = None) -> None:
     """Back up the people, faces, facts and history. The hub may be running."""
     from kg_store import archive
+    from kg_store.graph import FACTS_FILE
 
+    if not ((data_dir := load(config).data_dir) / FACTS_FILE).exists():
+        raise HubError(f"Nothing is stored in {data_dir}. Run this as the hub's user, with the hub's --config.")
     with open_graph(config) as graph:
         archive.backup(graph, file)
-    typer.echo(f"Backed up to {file}.")
+    typer.echo(f"Backed up {data_dir} to {file}.")
 
 
 def restore(

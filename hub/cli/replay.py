@@ -47,6 +47,7 @@ def _rehearse(file: Path, as_json: bool, junit: Path | None, config: Path | None
     from models.library import Library
 
     settings, checker = load(config), Checker()
+    answered = False
     with Graph.rehearsal(settings.data_dir) as graph:
         player = Replay(Hub(settings, graph, Library()))
         for item in read_recording(file):
@@ -55,7 +56,12 @@ def _rehearse(file: Path, as_json: bool, junit: Path | None, config: Path | None
                 continue
             checker.saw(answers := player.play(item))
             for answer in answers:
+                answered = True
                 print(answer.model_dump_json() if as_json else f"{answer.question}\n  {answer.text}", flush=True)
+    if not answered:
+        print(
+            f"{file} holds no question. Only those asked over MQTT, as on kinsight/ask, are recorded.", file=sys.stderr
+        )
     as_expected = checker.finish()
     if report := checker.report():
         print(report, file=sys.stderr if as_json else sys.stdout)

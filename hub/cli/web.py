@@ -1,19 +1,15 @@
-"""The commands for the web page and its API, and for pausing a camera."""
+"""The commands for the web page and its API."""
 
 import json
 import time
 from contextlib import closing
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hub.cli.common import ConfigOption, load, tell_hub
-from hub.errors import HubError
+from hub.cli.common import ConfigOption, load
 
 app = typer.Typer(help="Manage the web page's login.", no_args_is_help=True)
-
-Camera = Annotated[str, typer.Argument(help="The camera's name in the configuration.")]
 
 
 def openapi(config: ConfigOption = None) -> None:
@@ -42,24 +38,3 @@ def token(label: Annotated[str, typer.Argument(help="What will use it.")], confi
 
     with closing(Login(load(config).data_dir)) as login:
         typer.echo(login.issue("token", time.time(), label))
-
-
-def pause(camera: Camera, config: ConfigOption = None) -> None:
-    """Have the hub ignore a camera until it is resumed, also after a restart."""
-    typer.echo(f"{_switch(camera, b'pause', config)} is paused.")
-
-
-def resume(camera: Camera, config: ConfigOption = None) -> None:
-    """Have the hub use a paused camera again."""
-    typer.echo(f"{_switch(camera, b'resume', config)} is no longer paused.")
-
-
-def _switch(typed: str, word: bytes, config: Path | None) -> str:
-    from devices import topics
-
-    names = [camera.name for camera in load(config).cameras]
-    name = typed if typed in names else next((name for name in names if name.casefold() == typed.casefold()), None)
-    if name is None:
-        raise HubError(f"There is no camera {typed!r}. Those configured are: {', '.join(names) or 'none'}.")
-    tell_hub(config, topics.PAUSE.format(camera=name), word)
-    return name

@@ -4,16 +4,16 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from devices.settings import File, Name, Port, Section
+from devices.settings import File, Host, Port, Section
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
 class WebSettings(Section):
     enabled: bool = Field(default=True, description="Serve the web page")
-    host: Name = Field(default="127.0.0.1", description="The address to listen on; 0.0.0.0 lets phones in")
+    host: Host = Field(default="127.0.0.1", description="The address to listen on; 0.0.0.0 lets phones in")
     port: Port = Field(default=8470, description="The port to listen on")
-    hostnames: tuple[Name, ...] = Field(default=(), description="Further names under which the page may be opened")
+    hostnames: tuple[Host, ...] = Field(default=(), description="Further names under which the page may be opened")
     cert_file: File | None = Field(default=None, description="A certificate, to serve HTTPS")
     key_file: File | None = Field(default=None, description="The certificate's key")
 
@@ -28,6 +28,4 @@ class WebSettings(Section):
     def _check(self) -> Self:
         if self.key_file and not self.cert_file:
             raise ValueError("key_file needs cert_file")
-        if any("/" in name or name.count(":") == 1 for name in (self.host, *self.hostnames)):
-            raise ValueError('host and hostnames take bare names, such as "hub.example.org": no scheme and no port')
         return self

@@ -121,6 +121,10 @@ def test_a_question_about_a_picture_file(kinsight, stage, tmp_path):
         (["ask"], "either a question or --audio"),
         (["replay", "absent.jsonl"], "absent.jsonl: No such file"),
         (["replay", "any.jsonl", "--speed", "2"], "only with --to-broker"),
+        (["enroll", __file__, "b.jpg"], "The name comes first"),
+        (["enroll", "Ada", "Quill", "a.jpg"], "quotes"),
+        (["init", "--host", "127.0.0.1:1884"], "no scheme and no port"),
+        (["backup", "never.zip"], "Nothing is stored in"),
     ],
 )
 def test_a_mistake_gets_a_message_and_no_traceback(kinsight, arguments, message):
