@@ -14,8 +14,8 @@ from amqtt.mqtt.packet import MQTTFixedHeader
 from amqtt.session import Session
 
 from devices.errors import BusError
+from devices.limits import MAX_PACKET_BYTES
 from devices.listener import Listener
-from devices.payloads import MAX_PACKET_BYTES
 from devices.settings import PASSWORD_VARIABLE, MqttSettings
 
 _CONFIG = {

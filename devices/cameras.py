@@ -6,7 +6,8 @@ from functools import partial
 from devices import topics
 from devices.errors import InputError
 from devices.events import CameraPause, Event, Frame
-from devices.payloads import MAX_MEDIA_BYTES, Incoming, Route
+from devices.limits import MAX_MEDIA_BYTES
+from devices.payloads import Incoming, Route
 from devices.protocols.states import BITS, WORDS
 from devices.settings import CameraSettings
 

@@ -8,7 +8,8 @@ from typing import Annotated
 from pydantic import BaseModel, Field, FiniteFloat
 
 from devices.events import Event, TracksLost, TrackSnapshot, TrackUpdate
-from devices.payloads import MAX_MEDIA_BYTES, Incoming, Route
+from devices.limits import MAX_MEDIA_BYTES
+from devices.payloads import Incoming, Route
 from devices.settings import CameraSettings, FrigateSettings
 
 # Frigate applies its own threshold before it sets a sub label; this floor is for labels set through its API.

@@ -10,7 +10,7 @@ from paho.mqtt.properties import Properties
 
 from devices.errors import BusError
 from devices.events import Message
-from devices.payloads import MAX_PACKET_BYTES
+from devices.limits import MAX_PACKET_BYTES
 from devices.settings import MqttSettings
 
 KEEPALIVE_SECONDS = 30

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from paho.mqtt.client import MQTTMessageInfo
 
-from devices.payloads import MIB
+from devices.limits import MIB
 
 MAX_MESSAGES = 5000
 MAX_BYTES = 32 * MIB

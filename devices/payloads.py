@@ -9,13 +9,8 @@ from pydantic_core import from_json
 
 from devices.errors import InputError, first_problem
 from devices.events import Event, Message
+from devices.limits import MAX_REPORT_BYTES
 
-MIB = 1 << 20
-MAX_REPORT_BYTES = MIB
-MAX_LIST_BYTES = 8 * MIB
-MAX_MEDIA_BYTES = 16 * MIB
-MAX_QUESTION_BYTES = 24 * MIB  # room for an image in base64
-MAX_PACKET_BYTES = 32 * MIB
 # Parsed JSON takes up to thirty times its size in memory, so the number of values is limited too.
 MAX_JSON_VALUES = 1_000_000
 

@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 from devices import topics
 from devices.errors import InputError
 from devices.events import Event, Malformed, Message, Question, Reply, SpokenQuestion
-from devices.payloads import MAX_MEDIA_BYTES, MAX_QUESTION_BYTES, Incoming, Route, dig
+from devices.limits import MAX_MEDIA_BYTES, MAX_QUESTION_BYTES
+from devices.payloads import Incoming, Route, dig
 from devices.rooms import Rooms
 
 MAX_QUESTION_CHARS = 1000

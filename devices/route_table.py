@@ -6,7 +6,8 @@ from devices import questions
 from devices.errors import InputError
 from devices.events import Event, Malformed, Message
 from devices.filters import FilterTable
-from devices.payloads import MIB, Incoming, Route
+from devices.limits import MIB
+from devices.payloads import Incoming, Route
 
 
 class RouteTable:

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from devices import topics
 from devices.discovery import homeassistant, zigbee2mqtt
 from devices.events import DeviceFound, DeviceLost, Event, Malformed
-from devices.payloads import MAX_LIST_BYTES, Incoming, Route
+from devices.limits import MAX_LIST_BYTES
+from devices.payloads import Incoming, Route
 from devices.protocols.table import device_routes
 from devices.rooms import Rooms
 from devices.settings import DeviceSettings, Wiring

@@ -11,7 +11,8 @@ from devices import topics
 from devices.discovery.finder import MAX_FOUND
 from devices.errors import InputError
 from devices.events import Message
-from devices.payloads import MAX_REPORT_BYTES, Incoming, dig, text_at
+from devices.limits import MAX_REPORT_BYTES
+from devices.payloads import Incoming, dig, text_at
 from devices.protocols.states import WORDS
 from devices.rooms import Rooms, spoken
 from devices.router import Router

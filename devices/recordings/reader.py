@@ -10,7 +10,7 @@ from pathlib import Path
 
 from devices.errors import InputError
 from devices.events import Message
-from devices.payloads import MAX_PACKET_BYTES, MIB
+from devices.limits import MAX_PACKET_BYTES, MIB
 from devices.recordings import lines
 from devices.recordings.expectations import Expectation
 

@@ -39,7 +39,7 @@ def ask(
 
 
 def _read(path: Path) -> bytes:
-    from devices.payloads import MAX_MEDIA_BYTES, MIB
+    from devices.limits import MAX_MEDIA_BYTES, MIB
 
     with path.open("rb") as file:
         content = file.read(MAX_MEDIA_BYTES + 1)

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from devices.payloads import MAX_MEDIA_BYTES, MAX_QUESTION_BYTES, MIB
+from devices.limits import MAX_MEDIA_BYTES, MAX_QUESTION_BYTES, MIB
 from devices.settings import is_loopback
 from hub.faults import explain
 from hub.web.login import Login

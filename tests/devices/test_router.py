@@ -8,7 +8,7 @@ from devices import replies, topics
 from devices.answer import Answer, Evidence
 from devices.events import CameraPause, Frame, HomeAssistantStarted, Malformed, Question, Reply
 from devices.filters import FilterTable
-from devices.payloads import MIB
+from devices.limits import MIB
 from tests.devices.wire import Wire
 
 ANSWER = Answer(text="Yes.", value="yes", certainty="certain", evidence=[Evidence(kind="change", device="lamp")])

@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from devices.events import CameraPause
-from devices.payloads import MIB
+from devices.limits import MIB
 from hub.forgetting import erase
 from hub.web.api.now import Camera, camera_state
 from hub.web.site import TheSite
