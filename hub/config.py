@@ -1,25 +1,21 @@
 """The configuration file."""
 
-import tomllib
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Self, cast, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
-from platformdirs import user_config_path, user_data_path
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
 from devices.settings import File, Name, Port, Section, Wiring
+from hub.config_file import read_table, usual_config, usual_data_dir
 from hub.errors import HubError
 from hub.knowledge.settings import KnowledgeSettings
 from hub.perception.settings import PerceptionSettings
 from hub.voice.settings import VoiceSettings
 from hub.web.settings import WebSettings
 from hub.workers.settings import WorkerSettings, unfit_for_workers
-
-SYSTEM_CONFIG = Path("/etc/kinsight/kinsight.toml")
-MAX_CONFIG_BYTES = 1_000_000
 
 
 def _system_zone() -> str:
@@ -66,7 +62,7 @@ class ModelSettings(Section):
 
 
 class Config(Wiring):
-    data_dir: File = Field(default_factory=lambda: user_data_path("kinsight"), description="Where the graph is kept")
+    data_dir: File = Field(default_factory=usual_data_dir, description="Where the graph is kept")
     timezone: Annotated[str, AfterValidator(_zone_name)] = Field(
         default_factory=_system_zone, description="The household's IANA time zone; the system's by default"
     )
@@ -100,25 +96,13 @@ class Config(Wiring):
         return self
 
 
-def user_config() -> Path:
-    return user_config_path("kinsight") / "kinsight.toml"
-
-
 def load_config(path: Path | None) -> Config:
-    """Without a path: the user's file, else the system's, else the defaults."""
+    """Without a path: the usual file, else the defaults."""
+    path = path or usual_config()
+    if path is None:
+        return Config()
     try:
-        path = path or next((usual for usual in (user_config(), SYSTEM_CONFIG) if usual.exists()), None)
-        if path is None:
-            return Config()
-        if path.stat().st_size > MAX_CONFIG_BYTES:
-            raise HubError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes, so it cannot be a configuration.")
-        config = Config.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except OSError as error:
-        raise HubError(f"Cannot read the configuration {error.filename}: {error.strerror}.") from error
-    except UnicodeError as error:
-        raise HubError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise HubError(f"{path} is not valid TOML: {error}") from error
+        config = Config.model_validate(read_table(path))
     except ValidationError as error:
         raise HubError("\n  ".join([f"{path} needs correcting:", *_problems(error)])) from error
     return cast(Config, _relative_to(path.absolute().parent, config))

@@ -63,7 +63,7 @@ def _app(asked: str) -> typer.Typer:
 def main() -> None:
     from hub.faults import EXPLAINED, RepeatFilter
 
-    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")  # names must print whatever the locale
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace")  # whatever the locale
     handler = logging.StreamHandler()
     handler.addFilter(RepeatFilter())
     logging.basicConfig(format="%(message)s", handlers=[handler])

@@ -53,7 +53,7 @@ def tell_hub(config: Path | None, topic: str, payload: bytes) -> bytes:
     """Hands a message to the running daemon, or to a hub of our own if there is none. Returns the reply."""
     from hub.daemon.control import ask_daemon
 
-    if reply := ask_daemon(load(config).data_dir, topic, payload):
+    if reply := ask_daemon(_checked_by_daemon(config) or load(config).data_dir, topic, payload):
         return reply
     from hub.commands import obey
     from hub.daemon.lock import AlreadyRunningError, in_charge_of
@@ -63,3 +63,21 @@ def tell_hub(config: Path | None, topic: str, payload: bytes) -> bytes:
         with suppress(AlreadyRunningError), in_charge_of(hub.config.data_dir):
             hub.take_over()
         return obey(hub, topic, payload, lambda asked: Inquiry(hub, asked).answer())
+
+
+def _checked_by_daemon(config: Path | None) -> Path | None:
+    """The data folder, if a daemon in it finds the configuration sound. Checking it here would double the wait."""
+    import json
+
+    from hub.config_file import read_table, usual_config, usual_data_dir
+    from hub.daemon.control import CHECK_CONFIG, DONE, ask_daemon
+    from hub.errors import HubError
+
+    path = config or usual_config()
+    table = read_table(path) if path else {}
+    with suppress(TypeError, ValueError, RuntimeError, HubError):  # `load` then says what is wrong
+        named = table.get("data_dir")
+        folder = path.parent / Path(named).expanduser() if path and named is not None else usual_data_dir()
+        if ask_daemon(folder, CHECK_CONFIG, json.dumps(table).encode()) == DONE:
+            return folder
+    return None

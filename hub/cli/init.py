@@ -29,11 +29,13 @@ def init(
     from devices.errors import BusError, first_problem
     from devices.recordings.recorder import listening
     from devices.settings import MqttSettings
-    from hub.config import Config, user_config
+    from hub.config import Config
+    from hub.config_file import user_config, usual_config
     from hub.errors import HubError
     from hub.integrations.starter import starter_config
 
-    path = config or user_config()
+    # A user's file beside the service's would take every later command to another data folder.
+    path = config or usual_config() or user_config()
     exists = path.exists()
     settings = load(path) if exists else Config(mqtt=MqttSettings())
     files = {"password_file": password_file, "ca_file": ca_file}

@@ -1,6 +1,7 @@
 """The socket in the data folder through which `kinsight ask` reaches the running daemon.
 
 A request is a topic, a line end and a payload, as they would go over MQTT; the reply is the answer's JSON.
+The topic `CHECK_CONFIG` takes a configuration as JSON instead.
 """
 
 import os
@@ -14,6 +15,8 @@ from pathlib import Path
 from hub.errors import HubError
 
 SOCKET_NAME = "control.sock"
+CHECK_CONFIG = "config"
+DONE, REFUSED = b"ok", b"refused"
 MAX_REQUEST_BYTES = 64 << 20
 _LONGEST_ADDRESS = 100
 
