@@ -1,7 +1,7 @@
 """From examples to a folder that the hub loads: mix, train, prune, quantise."""
 
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import cast
 
@@ -9,15 +9,17 @@ from huggingface_hub import hf_hub_download
 from peft import get_peft_model_state_dict, set_peft_model_state_dict
 from transformers import set_seed
 
-from hub.questions.metadata import FACTS
+from hub.questions.metadata import BOX_STEPS, FACTS
 from hub.training.examples import Example, fingerprint
 from hub.training.export import exported
+from hub.training.people import metadata_for
 from hub.training.popvqa.batches import Collator, mix
 from hub.training.popvqa.model import TextNetworks, with_adapters
 from hub.training.popvqa.pictures import Pictures
+from hub.training.pruning import Shares, choose
 from hub.training.runs import Run, fit, is_main_process, main_process_first, uses_bf16
 from models.blip.export import write_model
-from models.blip.prompt import Prompter
+from models.blip.prompt import NO_METADATA, Prompter
 from models.card import Card
 from models.errors import ModelError
 from models.library import Library
@@ -27,19 +29,24 @@ from models.vqa import VisualAnswerer
 from models.weights import Bits, Checkpoint
 
 EMA_DECAY = 0.999
+UNPRUNED = Shares()
+PRUNING_EXAMPLES = 256  # on which the importance of heads and neurons is measured
 
 
-def train(examples: Sequence[Example], run: Run, library: Library, text_bits: Bits = 8) -> None:
+def train(
+    examples: Sequence[Example], run: Run, library: Library, text_bits: Bits = 8, shares: Shares = UNPRUNED
+) -> None:
     """A finished run is only exported again, so other pruning needs no new training."""
     run.claim(data=fingerprint(examples))
     stated = {fact for example in examples for person in example.people for fact in person.facts}
     facts = tuple(fact for fact in FACTS if fact in stated) if any(one.people for one in examples) else None
     rows = mix(examples, run.steps * run.batch, run.seed)
+    samples = mix(examples, min(PRUNING_EXAMPLES, len(examples)) * shares.needs_losses, run.seed)
     with main_process_first():
         stock = _stock_checkpoint()
         weights = Checkpoint(stock / "model.safetensors")
         pictures = Pictures(run.folder / "cache", weights, library)
-        pictures.prepare(rows)
+        pictures.prepare([*rows, *samples])
     collate = Collator(pictures, Prompter(stock / "tokenizer.json", with_metadata=facts is not None), facts or ())
     set_seed(run.seed)
     model = with_adapters(TextNetworks(stock), uses_bf16())
@@ -52,8 +59,19 @@ def train(examples: Sequence[Example], run: Run, library: Library, text_bits: Bi
     networks = model.merge_and_unload()
     trained = {name: tensor.numpy() for name, tensor in networks.state_dict().items()}
     card = Card(model=VisualAnswerer.recipe.name, facts=facts)
+    tokenizer = stock / "tokenizer.json"
     with progress_bar("Exporting"), exported(run.folder, card) as folder:
-        write_model(ChainMap(trained, weights), stock / "tokenizer.json", folder, text_bits=text_bits)
+        losses = (networks(**collate(samples[at : at + run.batch]))["loss"] for at in range(0, len(samples), run.batch))
+        pruning = choose(shares, networks, losses, tokenizer, _texts(examples, facts or ()))
+        write_model(ChainMap(trained, weights), tokenizer, folder, pruning=pruning, text_bits=text_bits)
+
+
+def _texts(examples: Sequence[Example], facts: Sequence[str]) -> Iterator[str]:
+    yield from ("at", *map(str, range(BOX_STEPS + 1)), *NO_METADATA)
+    for example in examples:
+        metadata = metadata_for(example.people, (), facts, 1, 1)
+        yield " ".join(map(metadata.hide_names, (example.question, *set(example.answers))))
+        yield from metadata.parts
 
 
 def _stock_checkpoint() -> Path:
