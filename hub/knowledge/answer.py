@@ -15,7 +15,6 @@ from models.vqa import Candidate
 class KnowledgeAnswer:
     candidates: list[Candidate]  # best first; none if it is about a taught thing that is not recognised
     evidence: list[Evidence] = field(default_factory=list)
-    taught: bool = False  # the answer is the name of a taught thing
 
 
 def detection_evidence(item: Detection) -> Evidence:

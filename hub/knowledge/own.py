@@ -42,7 +42,7 @@ class OwnThings:
         # With two dogs in view, "that dog" could be either.
         if len(seen) == 1 and sum(item.label == seen[0].thing.label for item in found) <= 1:
             name = Candidate(seen[0].thing.name, seen[0].similarity)
-            return KnowledgeAnswer([name], [sighting_evidence(seen[0])], taught=True)
+            return KnowledgeAnswer([name], [sighting_evidence(seen[0])])
         return UNKNOWN if asks_for_name(question) or mentions(question, "who") else None
 
     def _meant(self, things: list[Thing], question: str, encoding: ImageEncoding) -> list[Thing]:

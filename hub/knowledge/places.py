@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from hub.knowledge.regions import area, overlap
 from hub.knowledge.words import plain, stems
+from hub.perception.boxes import overlap, size
 from hub.perception.scene import Box
 from models.objects import Detection
 
@@ -52,7 +52,7 @@ def surface_under(box: Box, found: Sequence[Detection]) -> Detection | None:
     holding = [
         item
         for item in found
-        if item.label in SURFACES and area(item.box) > area(box) and overlap(base, item.box) > 0.9
+        if item.label in SURFACES and size(item.box) > size(box) and overlap(base, item.box) > 0.9
     ]
     return holding[0] if len({item.label for item in holding}) == 1 else None
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from hub.perception.boxes import size
 from hub.perception.scene import Box, Image
 from models.knowledge.common import Floats
 from models.knowledge.matcher import Matcher
@@ -25,17 +26,6 @@ class Region:
     label: str
     box: Box
     vector: Floats
-
-
-def area(box: Box) -> int:
-    left, top, right, bottom = box
-    return max(0, right - left) * max(0, bottom - top)
-
-
-def overlap(a: Box, b: Box) -> float:
-    """The share of the smaller box that lies within the other."""
-    shared = area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
-    return shared / max(1, min(area(a), area(b)))
 
 
 def crop(image: Image, box: Box) -> Image:
@@ -61,7 +51,7 @@ def objects(library: Library, image: Image) -> list[Detection]:
     """Largest first."""
     found = library.get(ObjectDetector).detect(image, pixels=DETECTOR_PIXELS)
     usable = [item for item in found if min(crop(image, item.box).shape[:2]) >= SMALLEST_SIDE]
-    return sorted(usable, key=lambda item: -area(item.box))
+    return sorted(usable, key=lambda item: -size(item.box))
 
 
 def embed(library: Library, image: Image, parts: Sequence[Detection]) -> list[Region]:

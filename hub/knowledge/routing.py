@@ -4,19 +4,23 @@ import re
 
 from hub.knowledge.places import sought
 from hub.knowledge.words import mentions, plain
-from models.vqa import Candidate
+from models.vqa import YES_OR_NO, Candidate
 
 SURE = 0.7  # knowledge hardly ever improves on a VQA answer this probable
 
-_BEINGS = r"(?:man|woman|person|boy|girl|guy|lady|child|kid|baby|player|dog|cat|pet)"
+_PEOPLE = (
+    r"(?:man|woman|person|boy|girl|guy|lady|child|kid|baby|player|athlete|actor|actress|singer|musician|artist|author"
+    r"|celebrity|politician|president|owner|driver|rider|chef|neighbou?r|visitor|guest)"
+)
+_BEINGS = rf"(?:{_PEOPLE}|dog|cat|pet)"
 _ASKS_NAME = re.compile(
-    rf"\b(?:{_BEINGS}s|his|her|their) name|\bname (?:of )?(?:the|this|that) {_BEINGS}\b|\b{_BEINGS} named\b"
+    rf"\b(?:{_BEINGS}s|his|her|their) (?:first |last |full |sur)?name|\b{_BEINGS} named\b"
+    rf"|\b(?:name (?:of )?|identify )(?:the|this|that) (?:(?:famous|young|old|little|\w+ing) )?{_BEINGS}\b"
 )
 _PERSONAL = re.compile(
-    r"\b(?:who|whos|whose|whom|how old|religion|ethnicity|nationality)\b|\b(?:he|she|man|woman|boy|girl) called\b"
-    r"|^(?:which|what) (?:famous )?(?:person|man|woman|actor|actress|singer|celebrity|politician|player|athlete) is\b"
+    rf"\b(?:who|whos|whose|whom|how old|religion|ethnicity|nationality)\b|\b(?:he|she|{_PEOPLE}) called\b"
+    rf"|^(?:which|what) (?:famous |us |american )?{_PEOPLE} (?:is|was|has|does|did|of|appears|plays|\w+ed)\b"
 )
-_YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|can|could|will|would|should)\b")
 _CHOICE_OR_REQUEST = re.compile(r"\bor\b|\byou (?:tell|guess|name|identify|know)\b")
 # Looking settles these, unless _KNOWLEDGE matches too.
 _APPEARANCE = re.compile(
@@ -44,14 +48,14 @@ def needs_knowledge(question: str, terms: bool = False) -> bool:
     text = plain(question)
     if not text or _PERSONAL.search(text) or asks_for_name(question):  # a generative model must never name anyone
         return False
-    if _YES_OR_NO.match(text) and not _CHOICE_OR_REQUEST.search(text):
+    if YES_OR_NO.match(text) and not _CHOICE_OR_REQUEST.search(text):
         return False
     return bool(_KNOWLEDGE.search(text) or (terms and _TERM.search(text))) or not _APPEARANCE.search(text)
 
 
 def is_settled(question: str, by_sight: Candidate) -> bool:
     """Whether the VQA model is sure, or has picked one of the choices that the question offers."""
-    is_choice = _YES_OR_NO.match(plain(question)) and mentions(question, "or")
+    is_choice = YES_OR_NO.match(plain(question)) and mentions(question, "or")
     return by_sight.score >= SURE or bool(is_choice and mentions(question, by_sight.text))
 
 

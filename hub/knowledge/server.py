@@ -20,7 +20,7 @@ INSTRUCTION = (
     "first, one on each line, in the form: answer | why. Each answer is one to three words."
 )
 
-_LINE = re.compile(r"^\W*(?:\d[.)] )?\W*([^|\n]+?)\W*\|(.*)$", re.MULTILINE)
+_ANSWER = re.compile(r"\W*(?:\d[.)] \W*)?(\w(?:.*\w)?)")  # without a list's bullet or number, or emphasis
 
 
 def ask_server(settings: ServerSettings, context: str, question: str, names: Iterable[str]) -> dict[str, str]:
@@ -28,9 +28,11 @@ def ask_server(settings: ServerSettings, context: str, question: str, names: Ite
     mask = Mask(names)
     reply = _complete(settings, mask.apply(f"context: {context}. question: {question}"))
     found: dict[str, str] = {}
-    for answer, explanation in _LINE.findall(reply.rpartition("</think>")[2]):
-        if len(answer.split()) <= LONGEST_ANSWER and not mask.holds_name(answer):  # a model never names anyone
-            found.setdefault(answer.lower(), mask.apply(explanation.strip()[:LONGEST_EXPLANATION]))
+    for line in reply.rpartition("</think>")[2].splitlines():
+        start, bar, explanation = line.partition("|")
+        answer = match[1] if bar and (match := _ANSWER.match(start)) else ""
+        if 0 < len(answer.split()) <= LONGEST_ANSWER and not mask.holds_name(answer):  # a model never names anyone
+            found.setdefault(answer.lower(), mask.apply(explanation.strip())[:LONGEST_EXPLANATION])
     if not found:
         raise HubError("its reply held no usable answer")
     return dict(list(found.items())[:CANDIDATES])

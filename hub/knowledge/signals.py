@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from hub.knowledge.index import Match
-from hub.knowledge.regions import Region, area, vectors
+from hub.knowledge.regions import Region, vectors
 from hub.knowledge.words import mentions, stems
+from hub.perception.boxes import size
 from models.knowledge.common import Floats
 
 LEAST_PROBABILITY = 1e-6
@@ -44,7 +45,7 @@ def likeness_in_focus(phrases: Sequence[Floats], regions: Sequence[Region], ques
     width = regions[0].box[2]
     side = mentions(question, "right") - mentions(question, "left")
     weights = [
-        math.sqrt(area(region.box))
+        math.sqrt(size(region.box))
         * (4 if mentions(question, region.label) else 1)
         * (1 + side * ((region.box[0] + region.box[2]) / width - 1))
         for region in regions

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from hub.errors import HubError
-from hub.knowledge.regions import Region, area, crop, embed, objects, overlap, vectors, whole
+from hub.knowledge.regions import Region, crop, embed, objects, vectors, whole
 from hub.knowledge.store import KnowledgeBase, Thing
 from hub.knowledge.words import mentions, stems
+from hub.perception.boxes import overlap, size
 from hub.perception.scene import Image
 from models.library import Library
 from models.objects import Detection
@@ -86,7 +87,7 @@ def _what_is(library: Library, photo: Image) -> str:
 
 def _subject(library: Library, photo: Image, kind: str) -> Detection:
     found = [item for item in objects(library, photo) if mentions(kind, item.label)]
-    if len(found) > 1 and area(found[1].box) > area(found[0].box) / 2:
+    if len(found) > 1 and size(found[1].box) > size(found[0].box) / 2:
         raise HubError(f"A photo shows more than one {kind}. Crop it to the one that you mean.")
     return found[0] if found else whole(photo)
 

@@ -1,6 +1,7 @@
 """Imports a Wikidata subset: a query service's export, or entities from a dump."""
 
 import csv
+import io
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -66,7 +67,7 @@ def index(library: Library, base: KnowledgeBase, entries: Sequence[Entry], advan
 
 
 def _records(text: str) -> Iterator[Mapping[str, Any]]:
-    lines = [line for line in text.splitlines(keepends=True) if line.strip(",;\t \n")]
+    lines = [line for line in io.StringIO(text) if line.strip(",;\t \n")]
     if not text.startswith(("[", "{")):
         separator = max("\t,;", key=lines[0].count) if lines else ","
         # SPARQL's TSV holds RDF literals, which _field unwraps.

@@ -5,9 +5,10 @@ from functools import lru_cache
 
 import snowballstemmer
 
+from models.vqa import NUMBERS
+
 Stems = tuple[str, ...]
 
-NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _DIGITS = {word: str(number) for number, word in enumerate(NUMBERS)}
 _ARTICLES = ("a", "an", "the")
 

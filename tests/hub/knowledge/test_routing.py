@@ -11,6 +11,7 @@ from models.vqa import Candidate
     "question",
     [
         "What breed is that dog?",
+        "Which baby animal usually lives there?",
         "what's this tool for",
         "WHY ARE ITS LEAVES YELLOW?",
         "Which country does this dish come from?",
@@ -49,6 +50,10 @@ def test_questions_that_looking_settles_do_not(question):
         "What is the name of the dog?",
         "What is that woman called?",
         "Which actor is this?",
+        "What is the name of this famous singer?",
+        "What would this celebrity's last name be?",
+        "Which president appears on that note?",
+        "Can you identify the driver?",
     ],
 )
 def test_the_generative_model_is_never_asked_for_a_name(question):

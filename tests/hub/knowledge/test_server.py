@@ -66,6 +66,11 @@ def test_the_server_cannot_name_anyone(server):
     assert ask_server(server.settings, "", "", NAMES) == {"20 years": "typical"}
 
 
+def test_long_rules_and_blank_lines_in_a_reply_are_passed_over(server):
+    server.reply = 200, completion("\n" * 5000 + "-" * 5000 + "\n---|---\n- 7 days | a week")
+    assert ask_server(server.settings, "", "", []) == {"7 days": "a week"}
+
+
 @pytest.mark.parametrize(
     "reply", [(500, b""), (307, b""), (200, b"<html>"), (200, b'{"choices": []}'), (200, completion("Hello!"))]
 )

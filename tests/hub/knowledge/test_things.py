@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from hub.errors import HubError
+from hub.knowledge.service import Knowledge
+from hub.knowledge.settings import KnowledgeSettings
 from hub.knowledge.store import KnowledgeBase, Thing
 from hub.knowledge.things import teach
 from hub.perception.images import decode_image
@@ -20,7 +22,7 @@ def tabby(library, base):
 def test_a_pet_is_answered_by_its_name(ask, tabby):
     for question in "Who is that cat?", "what's the cat's name", "What is this?":
         answer = ask(tabby, question)
-        assert (answer.taught, answer.candidates[0].text) == (True, "Blue")
+        assert (answer.evidence[0].source, answer.candidates[0].text) == ("taught", "Blue")
     assert answer.evidence[0].detail == "Blue is a cat. Fed at six."
     assert ask(tabby, "What animal is this?") is None
 
@@ -37,6 +39,12 @@ def test_questions_may_use_the_name_but_the_same_word_stays_a_word(ask, tabby):
     assert ask(tabby, "Is the blanket blue?") is None
 
 
+def test_a_pet_is_spotted_by_name_only_where_it_is(library, tmp_path, tabby):
+    knowledge = Knowledge(library, tmp_path, KnowledgeSettings())
+    assert knowledge.spot(tabby, "blue").source == "taught"
+    assert knowledge.spot(photo("another cat"), "Blue") is None
+
+
 def test_two_things_that_look_the_same_are_not_named(ask, library, base, tabby):
     teach(library, base, "Twin", [photo("tabby")], "cat")
     assert ask(tabby, "Who is that cat?").candidates == []
@@ -46,7 +54,7 @@ def test_a_thing_that_the_detector_does_not_know(ask, library, base):
     blanket = photo("tabby")[130:]
     assert teach(library, base, "Gran's throw", [blanket], "blanket").label is None
     assert ask(blanket[:, 10:], "Which blanket is this?").candidates[0].text == "Gran's throw"
-    assert not ask(photo("giraffe"), "Which blanket is this?").taught
+    assert ask(photo("giraffe"), "Which blanket is this?").candidates[0].text != "Gran's throw"
 
 
 def test_people_crowds_and_blank_names_are_refused(library, base):

@@ -22,6 +22,7 @@ EXPORTS = {
     "sparql json": json.dumps({"head": {}, "results": {"bindings": [BINDING]}}, indent=1),
     "entity": json.dumps({"entities": {"Q1": ENTITY}}),
     "dump": f"[\n{json.dumps(ENTITY)},\n{json.dumps({'labels': {'de': {'value': 'nur deutsch'}}})}\n]",
+    "line separator": f'label,description\n{NAME}\u2028,"{ABOUT}"\n',
     "json lines": f"{json.dumps(ENTITY)}\n\n{json.dumps(ENTITY)}\n",
 }
 
