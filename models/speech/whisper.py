@@ -15,6 +15,7 @@ from models.session import open_session
 from models.speech.audio import RATE, Samples
 from models.speech.decoding import Decoding
 from models.speech.expectations import NO_SPEECH, START, Expectations
+from models.speech.lookalikes import with_names_checked
 from models.speech.search import search
 
 _file = partial(HubFile, "openai/whisper-tiny.en", "87c7102498dcde7456f24cfd30239ca606ed9063")
@@ -71,6 +72,7 @@ class Whisper:
         best = search(decoding, first, expected, TOKENS_A_SECOND * (len(samples) + RATE) // RATE)
         if best is None:
             return None
-        text = self._tokenizer.decode(best.tokens).strip()
+        tokens = with_names_checked(best.tokens, decoding, unprompted.branch, expected, self._tokenizer)
+        text = self._tokenizer.decode(tokens).strip()
         confidence = speech * math.exp(best.log_probability / len(best.tokens))
         return Transcript(text, confidence) if any(map(str.isalnum, text)) else None

@@ -85,6 +85,13 @@ def test_other_people_do_not_become_members(library, hear, question):
     assert words(hear(say(library, question))) == words(question)
 
 
+@pytest.mark.parametrize(("member", "outsider"), [("Daniel", "Danielle"), ("Eric", "Erica"), ("Julia", "Julian")])
+def test_a_name_with_another_ending_is_another_name(library, hear, member, outsider):
+    for name in (member, outsider):
+        heard = words(hear(say(library, f"How old is {name}?"), [f"{member} Novak", *NAMES]))
+        assert (member.lower() in heard) == (name == member)
+
+
 def test_a_huge_or_odd_vocabulary_does_no_harm(library, hear):
     vocabulary = ["<|endoftext|>", "", "李 明", "x" * 5000, *(f"Guest{n} Family{n}" for n in range(5000))]
     assert words(hear(say(library, QUESTION), vocabulary)) == words(QUESTION)
