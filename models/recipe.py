@@ -1,5 +1,6 @@
 """What a model is made from, and how. Plain data: importing it loads nothing heavy."""
 
+import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +36,12 @@ class WebFile:
 
 
 Source = HubFile | PackageFile | WebFile
+
+
+def copy_sources(sources: Mapping[str, Path], folder: Path) -> None:
+    """The build of a model that is used as published. Each source's key is its file name."""
+    for name, path in sources.items():
+        shutil.copyfile(path, folder / name)
 
 
 @dataclass(frozen=True)

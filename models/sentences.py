@@ -1,7 +1,6 @@
 """Sentence meaning as vectors: all-MiniLM-L6-v2."""
 
-import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -10,17 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from models.recipe import HubFile, Recipe
+from models.recipe import HubFile, Recipe, copy_sources
 from models.session import open_session
 
 _file = partial(HubFile, "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9")
 DIMENSIONS = 384
 MOST_TOKENS = 128
-
-
-def _build(sources: Mapping[str, Path], folder: Path) -> None:
-    for name, path in sources.items():
-        shutil.copyfile(path, folder / name)
 
 
 class SentenceEncoder:
@@ -37,7 +31,7 @@ class SentenceEncoder:
                 "tokenizer.json", "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0"
             ),
         },
-        build=_build,
+        build=copy_sources,
     )
 
     def __init__(self, folder: Path) -> None:

@@ -1,7 +1,5 @@
 """Tells speech from silence, noise and music: Silero VAD."""
 
-import shutil
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
@@ -10,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from models.recipe import PackageFile, Recipe
+from models.recipe import PackageFile, Recipe, copy_sources
 from models.session import open_session
 from models.speech.audio import Samples
 
@@ -22,10 +20,6 @@ FEWEST_STEPS = 4
 MARGIN = 6 * STEP
 PEAK = 0.5
 QUIETEST_PEAK = 1e-4  # about three steps of 16-bit audio
-
-
-def _build(sources: Mapping[str, Path], folder: Path) -> None:
-    shutil.copyfile(sources["model"], folder / "model.onnx")
 
 
 @dataclass
@@ -43,13 +37,13 @@ class SpeechDetector:
         purpose="telling speech from other sound: Silero VAD",
         licence="MIT",
         sources={
-            "model": PackageFile(
+            "model.onnx": PackageFile(
                 "silero-vad==6.3",
                 "silero_vad_16k_sequence.onnx",
                 "b8918bcf4e9e13870dd43a6eda22ab4faaa0afcb22b9c7cd6bc85900d30cffca",
             )
         },
-        build=_build,
+        build=copy_sources,
     )
 
     def __init__(self, folder: Path) -> None:

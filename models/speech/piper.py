@@ -1,8 +1,7 @@
 """Text to speech: Piper. Its library is GPL, so it is an extra."""
 
 import json
-import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import ClassVar
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.errors import ModelError
-from models.recipe import HubFile, Recipe
+from models.recipe import HubFile, Recipe, copy_sources
 from models.session import open_session
 
 REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"
@@ -64,11 +63,6 @@ def _breaths(sentences: list[list[str]]) -> Iterator[list[str]]:
             yield breath
 
 
-def _build(sources: Mapping[str, Path], folder: Path) -> None:
-    for name, path in sources.items():
-        shutil.copyfile(path, folder / name)
-
-
 def _recipe(voice: str, model_sha256: str, settings_sha256: str) -> Recipe:
     path = f"en/{voice.replace('-', '/')}/{voice}.onnx"
     return Recipe(
@@ -80,7 +74,7 @@ def _recipe(voice: str, model_sha256: str, settings_sha256: str) -> Recipe:
             "voice.onnx": HubFile("rhasspy/piper-voices", REVISION, path, model_sha256),
             "voice.onnx.json": HubFile("rhasspy/piper-voices", REVISION, f"{path}.json", settings_sha256),
         },
-        build=_build,
+        build=copy_sources,
         optional=True,
     )
 
