@@ -120,6 +120,7 @@ class Perception:
             # A busy camera is at work on its newest frame, so it is worth waiting for only if there is a doubt.
             if (latest := self._latest(camera, now)) and camera.lock.acquire(blocking=latest[0].in_doubt):
                 try:
+                    self._drop_forgotten(camera, now)
                     self._record(camera, camera.watcher.look(now, self._galleries.for_cameras()))
                 finally:
                     camera.lock.release()
@@ -209,8 +210,12 @@ class Perception:
         camera.kept = None
 
     def _drop_forgotten(self, camera: _Camera, at: float) -> None:
-        """The frame and the tracks in memory go too, whichever process did the forgetting."""
+        """The frame and the tracks in memory go too, whichever process did the forgetting.
+
+        Until its next frame the camera then shows nothing, which is not an empty room.
+        """
         if camera.latest and any(self._graph.people.get(person) is None for person in camera.latest[0].people):
+            self._graph.history.watches.stop(camera.settings.name, camera.latest[0].at)
             self._record(camera, camera.watcher.stop(at))
             camera.kept = None
 

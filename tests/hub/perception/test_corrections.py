@@ -85,7 +85,8 @@ def test_somebody_forgotten_while_in_view_loses_their_name_at_once(house):
     house.play("c2", 2)
     house.graph.forget("Cy")
     assert house.seen(house.eyes.view("den", house.now)) == ["someone"]
-    house.wait(0)
+    house.eyes.settle("den", house.now)
     assert house.eyes.view("den", house.now) is None
+    assert not house.graph.history.watches.covers("den", house.now), "or the room would count as empty"
     house.play("c2", 2)
     assert house.intervals() == [("stranger", 2, None)]
