@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from devices.answer import Evidence
-from hub.questions.answerers import calendar, devices, people, photos, presence, text, visual
+from hub.questions.answerers import calendar, devices, people, photos, presence, taught, text, visual
 from hub.questions.answerers.moments import with_moment
 from hub.questions.finding import Finding, Unanswerable, say
 from hub.questions.situation import Situation
@@ -14,6 +14,7 @@ _BY_FORM: dict[str, Mapping[str, Callable[[Situation], Finding]]] = {
     "people": people.ANSWERERS,
     "calendar": calendar.ANSWERERS,
     "photo": photos.ANSWERERS,
+    "taught": taught.ANSWERERS,
 }
 _LACKING_FACTS = ("fact.missing", "fact.no_relation", "people.cannot_tell", "subject.several_in_view", "which")
 _NEVER_FROM_A_PICTURE = ("age", "religion", "nationality")

@@ -10,7 +10,7 @@ from hub.questions.language.directory import content_words, nearest
 from hub.questions.language.entities import Marked
 from hub.questions.language.lexicon import table, word_set
 from hub.questions.language.tokens import words_of
-from hub.questions.query import AgeAgainst, Devices, HasValue, Is, Query, Ref, RelatedTo, SharesWith, Side
+from hub.questions.query import AgeAgainst, Devices, HasValue, Is, Moment, Query, Ref, RelatedTo, Room, SharesWith, Side
 from hub.questions.reading import Reading
 from kg_store.people import Person
 
@@ -33,6 +33,8 @@ class Turn:
     room: str | None = None
     choices: dict[str, str] = field(default_factory=dict)
     asked_who: bool = False
+    changed_at: float | None = None
+    """When the one change that the answer was about happened."""
 
 
 class Conversations:
@@ -90,10 +92,24 @@ def is_fragment(marked: Marked) -> bool:
     texts = [token.text for token in marked.tokens]
     has_part = any(text.isupper() or text in ("on", "off") for text in texts)
     glue = word_set("fragment_words")
+    if texts[0] == "and" and word_set("reported_actions").intersection(texts[1:2]):  # "and closed it?"
+        has_part, glue = True, glue | {texts[1], "it"}
     if "about" not in words_of(marked.text) and {"what", "how"} & set(texts):
         return False
     is_command = "DEVICE" in texts and texts[0] == "DEVICE" and texts[-1] in ("on", "off")
     return has_part and not is_command and all(text.isupper() or text in glue for text in texts)
+
+
+def stepping(marked: Marked, turn: Turn) -> Moment | None:
+    """A closing "before that" or "after her", where the last answer was about one change."""
+    if len(marked.tokens) < 2 or turn.changed_at is None:
+        return None
+    link, last = marked.tokens[-2:]
+    is_them = last.text == "PERSON" and last.value.kind == "pronoun"
+    if link.text not in ("before", "after") or not (is_them or last.text in ("that", "then")):
+        return None
+    cues = frozenset({"else"} if is_them else ())
+    return Moment(link.text, marked.text[link.start : last.end], cues=cues, at=turn.changed_at)
 
 
 def with_parts(last: Query, new: Query) -> Query:
@@ -113,6 +129,8 @@ def with_parts(last: Query, new: Query) -> Query:
         if last.topic == "people"
         else new.subjects or last.subjects,
         conditions=(*kept, *swapped),
+        excluded=new.excluded or last.excluded,
+        bound=new.bound or last.bound,
         devices=new.devices or last.devices,
         state=new.state or last.state,
         room=new.room or (None if new.devices else last.room),
@@ -125,7 +143,9 @@ def with_parts(last: Query, new: Query) -> Query:
 def continued(turn: Turn, new: Query) -> Query:
     """A new kind of question about the same thing: "when?", "for how long?", "was it Ben?"."""
     last = turn.reading.query
-    query = replace(with_parts(last, new), form=new.form, cues=new.cues | (last.cues - {"anyone", "empty"}))
+    query = replace(
+        with_parts(last, new), form=new.form, bound=new.bound, cues=new.cues | (last.cues - {"anyone", "empty"})
+    )
     answer = tuple(_named([person]) for person in turn.people[: turn.answered_with])
     if last.topic == "device":
         keeps_subject = new.form != "who" and (new.subjects or last.form != "did")
@@ -156,10 +176,8 @@ def _named(people: Sequence[Person]) -> Ref:
     return Ref("named", people[0].name, tuple(person.id for person in people), plural=len(people) > 1)
 
 
-def with_pronouns(query: Query, turn: Turn | None) -> Query:
+def with_pronouns(query: Query, turn: Turn) -> Query:
     """Makes "he", "she", "they" and "it" whom or what was last spoken of. Failing that, they mean who is in view."""
-    if turn is None:
-        return query
 
     def resolved(ref: Ref) -> Ref:
         if ref.kind != "pronoun":
@@ -185,12 +203,23 @@ def with_pronouns(query: Query, turn: Turn | None) -> Query:
         elif isinstance(condition, Side):
             condition = replace(condition, anchors=tuple(map(resolved, condition.anchors)))
         conditions.append(condition)
-    query = replace(query, subjects=tuple(map(resolved, query.subjects)), conditions=tuple(conditions))
+    subjects, excluded = tuple(map(resolved, query.subjects)), tuple(map(resolved, query.excluded))
+    query = replace(query, subjects=subjects, excluded=excluded, conditions=tuple(conditions))
+    if moment := query.moment:
+        devices = moment.devices or (turn.devices if "it" in moment.cues else None)
+        query = replace(
+            query, moment=replace(moment, devices=devices, subject=moment.subject and resolved(moment.subject))
+        )
+    return _with_it_and_there(query, turn)
+
+
+def _with_it_and_there(query: Query, turn: Turn) -> Query:
     last = turn.reading.query
+    there = last.room or (Room(turn.room, (turn.room,)) if turn.room else None)
     if query.topic == "people" and "which_one" in query.cues and not query.subjects and turn.answered_with > 1:
         return replace(query, subjects=(_named(turn.people[: turn.answered_with]),))
     if query.topic == "device" and "in_there" in query.cues and not query.room:
-        query = replace(query, room=last.room)
+        query = replace(query, room=there)
     if query.topic == "device" and not query.devices and "it" in query.cues:
         return replace(query, devices=turn.devices, state=query.state or last.state)
     if query.topic == "calendar" == last.topic and not query.keywords and not query.when and "it" in query.cues:
@@ -200,5 +229,5 @@ def with_pronouns(query: Query, turn: Turn | None) -> Query:
             shares = SharesWith(last.attribute, last.subjects[0])  # leaves out that one person, not all lately named
             return replace(query, conditions=(shares,), unexplained=(), cues=query.cues - {"else"})
     elif "there" in query.cues and query.topic in ("presence", "visual") and not query.room:
-        return replace(query, room=last.room)
+        return replace(query, room=there if last.form == "where" else last.room)
     return query

@@ -1,5 +1,6 @@
 """The typed query that a question becomes: what is asked, about what, of whom, and when."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,6 +12,7 @@ Topic = Literal[
     "visual",
     "text",
     "photo",
+    "taught",
     "clock",
     "command",
     "other",
@@ -21,6 +23,7 @@ Form = Literal[
     "who", "whether", "when", "where", "what", "duration", "count", "times", "distance", "did", "events",
     "same", "common", "rank", "gap", "relation",
 ]  # fmt: skip
+RESTING = ("off", "closed", "locked")
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,19 @@ class When:
     words: str
     other: "When | None" = None
     """The second reading of an hour that came without am or pm."""
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The range in which the answer to a "how many" or "how long" must lie for a yes."""
+
+    form: Form | None
+    """The question that takes the measure; None if the bound is the whole of the period asked about."""
+    words: str
+    least: float = 0
+    most: float = math.inf
+    loose: bool = False
+    """The period is one such as "all night", whose ends nobody means exactly."""
 
 
 @dataclass(frozen=True)
@@ -149,18 +165,25 @@ class Not:
 
 
 @dataclass(frozen=True)
+class AnyOf:
+    conditions: tuple["Condition", ...]
+
+
+@dataclass(frozen=True)
 class Moment:
     """A time given by something that happened: "when the lamp came on", "after Ben left"."""
 
     link: str
     words: str
-    devices: Devices | None
-    state: str | None
-    subject: Ref | None
-    cues: frozenset[str]
+    devices: Devices | None = None
+    state: str | None = None
+    subject: Ref | None = None
+    cues: frozenset[str] = frozenset()
+    at: float | None = None
+    """For "before that", when it was."""
 
 
-Condition = HasValue | RelatedTo | SharesWith | AgeAgainst | BornIn | Is | HasKin | Side | Not
+Condition = HasValue | RelatedTo | SharesWith | AgeAgainst | BornIn | Is | HasKin | Side | Not | AnyOf
 
 
 @dataclass(frozen=True)
@@ -176,8 +199,7 @@ class Query:
     room: Room | None = None
     when: When | None = None
     moment: Moment | None = None
-    amount: tuple[int, int] | None = None
-    """The least and the most of "two people" or "more than two people"."""
+    bound: Bound | None = None
     in_view: bool = False
     """The question points at a picture or at "here"."""
     cues: frozenset[str] = frozenset()

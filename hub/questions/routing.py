@@ -1,14 +1,16 @@
 """Rules that hold whatever the classifier thinks."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
+from devices.events import Question
 from hub.questions.language.entities import Marked
 from hub.questions.language.grammar import fitted_to_opening
 from hub.questions.language.lexicon import table, word_set
 from hub.questions.language.meaning import Meaning, sketch_of
-from hub.questions.language.tokens import text_at
-from hub.questions.query import HasValue, Query
+from hub.questions.language.tokens import first_value, text_at, words_of
+from hub.questions.query import Form, HasValue, Query
 
 # Below this, the best reading is hardly better than the others, and "I can't answer that" is the honest one.
 LEAST_CONFIDENCE = 0.25
@@ -35,6 +37,10 @@ def _about_the_home(marked: Marked, best: Meaning, meanings: list[Meaning]) -> M
     if [token.text for token in marked.tokens] in (["DEVICE", "on"], ["DEVICE", "off"]):
         return replace(by_topic["device"], form="whether") if "?" in marked.text else by_topic["command"]
     texts = set(sketch_of([token.text for token in marked.tokens]))
+    if _only_places_people(marked):
+        return replace(by_topic["presence"], form="who" if "which" in texts else "whether")
+    if best.topic == "presence" and _has_been_at_a_device(marked):
+        return replace(by_topic["device"], form="did" if best.form == "whether" else best.form)
     if best.topic == "presence" and texts & {"open", "opened", "closed"} and "DEVICE" not in texts:
         return replace(by_topic["device"], form=best.form)  # "How long was the garage open?"
     if best.topic == "presence" and "TIME" not in texts and texts & _KINDS_OF_PEOPLE:
@@ -54,6 +60,24 @@ def _about_the_home(marked: Marked, best: Meaning, meanings: list[Meaning]) -> M
     if best.topic == "visual" and best.form == "whether" and _asks_for_a_state(marked):
         return replace(by_topic["device"], form="whether")
     return best if best.confidence >= LEAST_CONFIDENCE else by_topic["other"]
+
+
+def _only_places_people(marked: Marked) -> bool:
+    """As "Is Ben with Ada?", "Is Ben or Ada in the hall?", "Which child is at home?" and "Is Ben upstairs?" do."""
+    texts = [token.text for token in marked.tokens]
+    if texts[0] == "which" and len(texts) > 3 and (texts[1] == "KIN" or table("kinds_of_people").get(texts[1:2])):
+        texts = texts[2:]
+    places = word_set("elsewhere") | {"with", "ROOM", "HOME"}
+    glue = {"PERSON", "anyone", "either", "or", "TIME"}
+    is_placed = places & set(texts) and texts.count("ROOM") < 2  # "Is Ben in the hall or the den?" asks where
+    return texts[0] in ("is", "are", "was", "were") and bool(is_placed) and set(texts[1:]) <= places | glue
+
+
+def _has_been_at_a_device(marked: Marked) -> bool:
+    """Whoever has been at the kettle has used it. Whoever has been at the door stood there."""
+    if "been at DEVICE" not in " ".join(token.text for token in marked.tokens):
+        return False
+    return not word_set("doorways").intersection(words_of(first_value(marked.tokens, "DEVICE").words))
 
 
 def _asks_about_looks(marked: Marked) -> bool:
@@ -106,6 +130,25 @@ def about_a_photo(query: Query, marked: Marked, confidence: float) -> Meaning | 
         or (is_plain and query.attribute != "unrecorded" and (asks_who or _needs_the_graph(query))),
     }
     return None if stands.get(query.topic) else Meaning("visual", "who" if asks_who else "what", None, confidence)
+
+
+def about_a_taught_thing(query: Query, question: Question, names: Iterable[str]) -> Query:
+    """A pet or thing that is known by sight is looked for. Its facts and plans are still the graph's."""
+    taught = set(map(words_of, names))
+    refs = tuple(ref for ref in query.subjects if words_of(ref.words) in taught)
+    is_seen_in_it = query.attribute in (None, "breed", "unrecorded") and not any(ref.candidates for ref in refs)
+    is_placed = (
+        query.topic == "presence" or query.attribute == "side" or (query.topic, query.form) == ("visual", "where")
+    )
+    if not refs or not (is_placed or query.topic == "visual" or (query.topic == "people" and is_seen_in_it)):
+        return query
+    if question.image:
+        return Query("visual", "what", plain_wording=question.text)
+    form: Form = "what" if not is_placed else "whether" if query.form == "whether" else "where"
+    cues = query.cues & {"past", "here"}
+    return Query(
+        "taught", form, subjects=refs, room=query.room, when=query.when, cues=cues, plain_wording=question.text
+    )
 
 
 def _needs_the_graph(query: Query) -> bool:

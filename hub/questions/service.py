@@ -14,6 +14,7 @@ from hub.questions.finding import Ambiguous, Finding, Unanswerable
 from hub.questions.language.tokens import words_of
 from hub.questions.query import Devices, Query
 from hub.questions.reading import Reading
+from hub.questions.routing import about_a_taught_thing
 from hub.questions.situation import Situation
 from hub.questions.understanding import Understanding
 from hub.questions.wording import Speaker
@@ -65,18 +66,13 @@ class Questions:
     def understand(self, question: Question) -> Reading:
         self._conversations.keep_only_if(self._understanding.index.revisions[0])
         reading = self._understanding.read(question, self._conversations.last(question))
-        query = reading.query
-        things = {words_of(name) for name in self._knowledge.things()} if self._knowledge and query.subjects else set()
-        taught = [ref for ref in query.subjects if words_of(ref.words) in things]
-        asks_for_a_fact = (
-            query.topic == "people" and query.attribute != "side" and any(ref.candidates for ref in taught)
-        )
-        if taught and not asks_for_a_fact:  # a pet or thing that the knowledge path recognises by sight
-            reading = replace(reading, query=Query("visual", "what", room=query.room, plain_wording=question.text))
+        if self._knowledge and reading.query.subjects:
+            query = about_a_taught_thing(reading.query, reading.question, self._knowledge.things())
+            reading = replace(reading, query=query)
         return replace(reading, slow=self._needs_a_vision_model(reading.question, reading.query))
 
     def _needs_a_vision_model(self, question: Question, query: Query) -> bool:
-        if question.image or query.topic in ("visual", "text"):
+        if question.image or query.topic in ("visual", "text", "taught"):
             return True
         figures = [ref for ref in query.everyone_named if ref.kind in ("figure", "pronoun")]
         if any(ref.look or ref.gender for ref in figures):
@@ -147,4 +143,6 @@ class Questions:
         )
         room = here.scene.room if here.scene else next((item.room for item in found.evidence if item.room), None)
         asked_who = found.phrase.key == "asker.unknown"
-        self._conversations.remember(Turn(reading, people[:20], len(answer), devices, room, choices, asked_who))
+        times = [item.at.timestamp() for item in found.evidence if item.kind == "change" and item.at]
+        at = times[0] if len(times) == 1 else None
+        self._conversations.remember(Turn(reading, people[:20], len(answer), devices, room, choices, asked_who, at))

@@ -11,6 +11,7 @@ from hub.household import Household
 from hub.perception.scene import Figure, Scene
 from hub.questions.finding import Ambiguous, Phrase, Unanswerable, say
 from hub.questions.language.directory import Directory
+from hub.questions.language.tokens import words_of
 from hub.questions.query import Query, Span
 from kg_store.graph import Graph
 from kg_store.history.presence import Presence
@@ -51,7 +52,7 @@ class Situation:
         return self.question.at
 
     def local(self, at: float) -> datetime:
-        return datetime.fromtimestamp(at, self.household.zone)
+        return self.household.moment(at)
 
     def stamp(self, at: float) -> str:
         return self.local(at).isoformat(timespec="seconds")
@@ -118,8 +119,15 @@ class Situation:
         """Where the asker is."""
         if self.question.room and not self.asker_room:
             raise Unanswerable("view.no_room", words=self.question.room)
-        speaker = self.graph.people.find(self.question.speaker) if self.question.speaker else None
-        return self.asker_room or (self.room_of(speaker) if speaker else None)
+        return self.asker_room or (self.room_of(self.speaker) if self.speaker else None)
+
+    @cached_property
+    def speaker(self) -> Person | None:
+        """Whom the question's `speaker` names, by full name, first name or nickname."""
+        words, directory = words_of(self.question.speaker or ""), self.directory
+        ids = directory.full_names.get(words) or directory.first_names.get(" ".join(words), [])
+        ids = ids if len(ids) == 1 else [one for one in ids if one in directory.close]
+        return self.person(ids[0]) if len(ids) == 1 else None
 
     def room_of(self, person: Person) -> str | None:
         return next((one.room for one in self.graph.history.presence.current() if one.who == person.id), None)

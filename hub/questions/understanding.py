@@ -3,13 +3,13 @@
 import threading
 import unicodedata
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 from devices.events import Question
 from hub.household import Household
-from hub.questions.conversation import Turn, continued, is_fragment, picked, with_parts, with_pronouns
+from hub.questions.conversation import Turn, continued, is_fragment, picked, stepping, with_parts, with_pronouns
 from hub.questions.language.directory import Directory
 from hub.questions.language.entities import Entities, Marked
+from hub.questions.language.lexicon import word_set
 from hub.questions.language.meaning import Classifier, Meaning, sketch_of
 from hub.questions.language.parser import build_query
 from hub.questions.language.things import Things
@@ -63,7 +63,7 @@ class Understanding:
         if turn and turn.choices and (choice := picked(text, turn.choices)):
             preferred = (turn.reading.preferred - turn.choices.keys()) | {choice}
             return Reading(_carried(question, turn), turn.reading.query, preferred=preferred)
-        now = datetime.fromtimestamp(question.at, self._household.zone)
+        now = self._household.moment(question.at)
         marked = self.index.entities.mark(text, now, about_a_photo=bool(question.image), spoken=question.spoken)
         if not marked.tokens:
             return Reading(question, Query("visual" if question.image else "other", "what"))
@@ -86,16 +86,7 @@ class Understanding:
     def _introduced(self, marked: Marked) -> str | None:
         """The name in a reply to "who is asking?"."""
         names = [token.value for token in marked.tokens if token.text == "PERSON" and token.value.kind == "named"]
-        rest = {token.text for token in marked.tokens} - {
-            "PERSON",
-            "it",
-            "this",
-            "is",
-            "am",
-            "here",
-            "HERE",
-            "speaking",
-        }
+        rest = {token.text for token in marked.tokens} - {"PERSON", "it", "this", "is", "am", "HERE", "speaking"}
         if len(names) != 1 or rest:
             return None
         ids = names[0].candidates
@@ -105,6 +96,13 @@ class Understanding:
         last = turn.reading
         devices = turn.devices.names if turn.devices and len(turn.devices.names) == 1 else ()
         preferred = frozenset({*(person.id for person in turn.people), *devices, *filter(None, [turn.room])})
+        if (moment := stepping(marked, turn)) and last.query.topic == "device":
+            rest = [
+                token for token in marked.tokens[:-2] if token.text not in word_set("fragment_words") - {"on", "off"}
+            ]
+            query = self._following(replace(marked, tokens=rest), question, turn).query if rest else last.query
+            query = replace(query, moment=moment, when=None, cues=query.cues - {"first", "last", "use"} | moment.cues)
+            return Reading(_carried(question, turn), query, preferred=preferred)
         if is_fragment(marked) and last.for_us:
             parts = self._query(marked, question, Meaning("people", "whether", None, 1.0))
             query = with_parts(last.query, with_pronouns(parts, turn))
@@ -112,6 +110,8 @@ class Understanding:
         query = self._query(marked, question.model_copy(update={"image": None}))
         if query.topic == "clock" and not {"is", "the", "it"} & {token.text for token in marked.tokens}:
             query = replace(query, topic="follow", form="when")  # "What time?"
+        if [token.text for token in marked.tokens[-2:]] == ["anyone", "else"] and len(marked.tokens) < 4:
+            query = replace(query, topic="follow", form="who")
         if query.topic == "follow" and last.for_us:
             return Reading(_carried(question, turn), continued(turn, with_pronouns(query, turn)), preferred=preferred)
         points_at_a_picture = (

@@ -16,6 +16,7 @@ MOST_LISTED = 8
 _UNITS = (("year", 31_557_600), ("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
 _NEAR_DAYS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
 _DONE = {"on": "turned on", "off": "turned off", "open": "opened", None: "changed"}
+_VERBS = {"be": ("is", "are"), "was": ("was", "were")}
 _NAMELESS = {"stranger": "a stranger", "anyone": "anyone", "someone": "someone whose face I couldn't see"}
 
 
@@ -61,8 +62,8 @@ class Speaker(string.Formatter):
         )
 
     def format_field(self, value: Any, format_spec: str) -> str:
-        if format_spec == "be":
-            return "is" if len(value) == 1 else "are"
+        if format_spec in _VERBS:
+            return _VERBS[format_spec][len(value) != 1]
         if isinstance(value, list | tuple):
             items = [self.format_field(item, format_spec.removeprefix("or")) for item in value[:MOST_LISTED]]
             items += [f"{len(value) - MOST_LISTED} more"] * (len(value) > MOST_LISTED)

@@ -1,6 +1,5 @@
 """The calendar: what is on, when and where."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain
 
@@ -8,6 +7,7 @@ from rapidfuzz.distance import Prefix
 
 from devices.answer import Evidence
 from hub.questions.answerers import subjects
+from hub.questions.answerers.bounds import with_bounds
 from hub.questions.finding import Finding, Phrase, Unanswerable, naming, say, yes_or_no
 from hub.questions.language.directory import content_words, nearest
 from hub.questions.language.lexicon import word_set
@@ -174,14 +174,16 @@ def _who(here: Situation) -> Finding:
     return naming(say("calendar.people", title=entry.title, people=people), people, "certain", [])
 
 
-ANSWERERS: dict[str, Callable[[Situation], Finding]] = {
-    "what": _what,
-    "whether": _whether,
-    "count": _count,
-    "times": _count,
-    "when": _when,
-    "distance": _distance,
-    "where": _where,
-    "duration": _duration,
-    "who": _who,
-}
+ANSWERERS = with_bounds(
+    {
+        "what": _what,
+        "whether": _whether,
+        "count": _count,
+        "times": _count,
+        "when": _when,
+        "distance": _distance,
+        "where": _where,
+        "duration": _duration,
+        "who": _who,
+    }
+)

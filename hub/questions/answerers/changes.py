@@ -1,5 +1,8 @@
 """Finding the device and the changes that a question is about."""
 
+from collections.abc import Callable
+from itertools import islice
+
 from devices.answer import Evidence
 from hub.questions.finding import Phrase, Unanswerable, say
 from hub.questions.query import Devices
@@ -88,19 +91,23 @@ def all_changes(here: Situation, device: str | None, state: str | None) -> list[
     return changes
 
 
-def relevant_changes(here: Situation, device: str, asked: str | None) -> list[Change]:
-    """The latest change, or the first, or all within a period. Never empty."""
+def relevant_changes(
+    here: Situation, device: str, asked: str | None, keep: Callable[[Change], bool] | None = None
+) -> list[Change]:
+    """The latest change, or the first, or all within a period, of those to `keep`. Never empty."""
     state, span, cues = own_state(here, device, asked), here.span, here.query.cues
+    is_period = span and span.point is None and not cues & {"first", "last"}
     if "first" in cues:
-        changes = all_changes(here, device, state)[-1:]
+        among = all_changes(here, device, state)[::-1]
     else:
-        is_period = span and span.point is None and "last" not in cues
-        changes = changes_in_span(here, device, state, MOST_CHANGES if is_period else 1)
+        among = changes_in_span(here, device, state, MOST_CHANGES if is_period or keep else 1)
+    changes = list(islice(filter(keep, among), None if is_period else 1))
     start = span.start if span else changes[0].at if changes else 0.0
     here.mention_gaps(start, span.end if span else here.now)
     if not changes:
         evidence = [state_evidence(here, device)]
-        raise Unanswerable("device.no_change", evidence, device=device, state=state, when=here.when_words)
+        key = "device.nobody_such" if among else "device.no_change"
+        raise Unanswerable(key, evidence, device=device, state=state, when=here.when_words)
     return changes
 
 

@@ -1,12 +1,13 @@
 """Device states and their history. They come from sensors alone, never from a picture."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from hub.questions.answerers import actions
 from hub.questions.answerers import changes as found
+from hub.questions.answerers.bounds import with_bounds
 from hub.questions.answerers.subjects import one_person
-from hub.questions.finding import Finding, Unanswerable, say, yes_or_no
+from hub.questions.finding import Finding, Phrase, Unanswerable, say, yes_or_no
+from hub.questions.query import RESTING
 from hub.questions.situation import Situation
 from kg_store.history.changes import Change
 
@@ -24,6 +25,20 @@ def _state_then(here: Situation, device: str) -> str | None:
     return history.state_at(device, span.end if span.point is None else span.point) if span.start <= here.now else None
 
 
+def _was_in(here: Situation, device: str, state: str) -> bool:
+    """Over a period, a lamp was on if it was on at all, but a door was closed only if it stayed closed."""
+    span, history = here.span, here.graph.history
+    if span is None or span.point is not None:
+        return _state_then(here, device) == state
+    seconds = history.time_in_state(device, state, span.start, span.end)
+    return seconds > 0 and (state not in RESTING or not history.count(device, span.start, span.end, None))
+
+
+def _listed(here: Situation, state: str, names: list[str]) -> Phrase:
+    key = ("device.list" if names else "device.none") + "_then" * bool(here.span)
+    return say(key, state=state, devices=names, when=here.when_words)
+
+
 def _in_state(here: Situation) -> tuple[str, list[str], list[str]]:
     """The state asked for, the devices that have such a state, and those that are in it."""
     state = here.query.state or "on"
@@ -32,13 +47,13 @@ def _in_state(here: Situation) -> tuple[str, list[str], list[str]]:
     if not able:
         raise Unanswerable("device.unsafe")
     here.evidence += [found.state_evidence(here, name) for name in able[:20]]
-    return state, able, [name for name in able if _state_then(here, name) == state]
+    return state, able, [name for name in able if _was_in(here, name, state)]
 
 
 def _listing(here: Situation) -> Finding:
     if here.query.subjects:  # "How many devices did Ben use?"
         used = actions.events(here)
-        count = len({item.device for item in used.evidence})
+        count = len(str(used.value).split(", "))
         return replace(used, value=str(count)) if here.query.form == "count" else used
     if not here.query.state and not here.query.devices:
         raise Unanswerable("device.unsafe")
@@ -48,9 +63,7 @@ def _listing(here: Situation) -> Finding:
             say("device.count" if names else "device.none", count=len(names), devices=names, state=state),
             str(len(names)),
         )
-    return Finding(
-        say("device.list" if names else "device.none", state=state, devices=names), ", ".join(names) or "nothing"
-    )
+    return Finding(_listed(here, state, names), ", ".join(names) or "nothing")
 
 
 def _state(here: Situation) -> Finding:
@@ -77,10 +90,11 @@ def _whether(here: Situation) -> Finding:
         raise Unanswerable("device.missing")
     if _about_many(here):
         state, able, names = _in_state(here)
-        reason = say("device.list" if names else "device.none", state=state, devices=names)
-        every = "all" in query.cues or ("anyone" not in query.cues and state in ("off", "closed", "locked"))
+        reason = _listed(here, state, names)
+        every = "all" in query.cues or ("anyone" not in query.cues and state in RESTING)
         if every and names != able:
-            reason = say("device.not_all", state=state, devices=[name for name in able if name not in names])
+            others = [name for name in able if name not in names]
+            reason = say("device.not_all" + "_then" * bool(span), state=state, devices=others, when=here.when_words)
         return yes_or_no(names == able if every else bool(names), reason, "certain", [])
     device = found.one_device(here, query.devices)
     asked = found.own_state(here, device, query.state or "on") or "on"
@@ -102,7 +116,8 @@ def _whether(here: Situation) -> Finding:
 def _change_meant(here: Situation) -> Change:
     query = here.query
     if not query.subjects:
-        return found.relevant_changes(here, found.one_device(here, query.devices), query.state)[0]
+        keep = actions.by_the_eligible(here)
+        return found.relevant_changes(here, found.one_device(here, query.devices), query.state, keep)[0]
     person = one_person(here, query.subjects[0])
     device = None if "anyone" in query.cues and not query.devices else found.one_device(here, query.devices)
     state = found.own_state(here, device, query.state) if device else query.state
@@ -174,6 +189,10 @@ def _times(here: Situation) -> Finding:
     if person:
         changes = actions.by_person(here, found.all_changes(here, device, state), person)
         count = len(changes)
+    elif fits := actions.by_the_eligible(here):
+        changes = list(filter(fits, found.all_changes(here, device, state)))
+        count = len(changes)
+        here.doubt()
     else:
         changes, count = history.changes(device, start, end, state, limit=8), history.count(device, start, end, state)
     key = "device.times_by" if person else "device.times"
@@ -189,17 +208,19 @@ def _where(here: Situation) -> Finding:
     return Finding(phrase, room, evidence=[found.state_evidence(here, name).model_copy(update={"room": room})])
 
 
-ANSWERERS: dict[str, Callable[[Situation], Finding]] = {
-    "who": actions.who,
-    "did": actions.did,
-    "events": actions.events,
-    "rank": actions.most,
-    "whether": _whether,
-    "what": _state,
-    "count": _listing,
-    "when": _when,
-    "distance": _when,
-    "duration": _duration,
-    "times": _times,
-    "where": _where,
-}
+ANSWERERS = with_bounds(
+    {
+        "who": actions.who,
+        "did": actions.did,
+        "events": actions.events,
+        "rank": actions.most,
+        "whether": _whether,
+        "what": _state,
+        "count": _listing,
+        "when": _when,
+        "distance": _when,
+        "duration": _duration,
+        "times": _times,
+        "where": _where,
+    }
+)

@@ -40,15 +40,19 @@ def whole_years(start: date, end: date) -> int:
     return end.year - start.year - ((end.month, end.day) < (start.month, start.day))
 
 
-def born(here: Situation, person: Person) -> date:
-    """With only the year known, its middle stands in, and the answer is no more than possible."""
+def birth_of(person: Person) -> date | None:
+    """With only the year known, its middle stands in."""
     stated = person.birthday
-    if not stated or not stated.year:
+    return stated.full or date(stated.year, stated.month or 7, 1) if stated and stated.year else None
+
+
+def born(here: Situation, person: Person) -> date:
+    if not (birth := birth_of(person)):
         raise missing(person, "age")
     here.evidence += fact_evidence(person, "age")
-    if not stated.full:
+    if not (person.birthday and person.birthday.full):
         here.doubt("possible")
-    return stated.full or date(stated.year, stated.month or 7, 1)
+    return birth
 
 
 def age_of(here: Situation, person: Person, day: date | None = None) -> int:

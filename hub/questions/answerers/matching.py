@@ -2,12 +2,23 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import cache
 
 from hub.questions.answerers import facts, subjects, views
 from hub.questions.language.directory import content_words
-from hub.questions.query import AgeAgainst, BornIn, Condition, HasKin, HasValue, Is, Not, RelatedTo, SharesWith, Side
+from hub.questions.query import (
+    AgeAgainst,
+    AnyOf,
+    BornIn,
+    Condition,
+    HasKin,
+    HasValue,
+    Is,
+    Not,
+    RelatedTo,
+    SharesWith,
+    Side,
+)
 from hub.questions.situation import Situation
 from kg_store.people import Person
 from kg_store.text import fold
@@ -44,17 +55,12 @@ def comparable(here: Situation, person: Person, attribute: str) -> dict[str, str
     return {fold(value.partition(",")[0] if attribute.endswith("place") else value): value for value in values}
 
 
-def _birth(person: Person) -> date | None:
-    stated = person.birthday
-    return stated.full or date(stated.year, stated.month or 7, 1) if stated and stated.year else None
-
-
 def _aged(here: Situation, condition: AgeAgainst) -> Test:
     today, bound = here.local(here.now).date(), condition.bound
     other = None if isinstance(bound, int) else facts.born(here, subjects.one_person(here, bound))
 
     def passes(person: Person) -> bool | None:
-        if not (birth := _birth(person)):
+        if not (birth := facts.birth_of(person)):
             return None
         lead = (other - birth).days if other else (facts.whole_years(birth, today) - int(str(bound))) // condition.years
         return (lead > 0) - (lead < 0) == condition.sign
@@ -71,7 +77,7 @@ def _born_in(here: Situation, condition: BornIn) -> Test:
     def passes(person: Person) -> bool | None:
         stated = person.birthday
         if names_a_year:
-            return first <= day <= last if (day := _birth(person)) else None
+            return first <= day <= last if (day := facts.birth_of(person)) else None
         if not (stated and stated.month and stated.day):
             return None
         return (first.month, first.day) <= (stated.month, stated.day) <= (last.month, last.day + (last.month == 2))
@@ -135,6 +141,15 @@ def _has_value(here: Situation, condition: HasValue) -> Test:
     return _among(ids, attribute)
 
 
+def _any_of(tests: list[Test]) -> Test:
+    def passes(person: Person) -> bool | None:
+        outcomes = [test.passes(person) for test in tests]
+        return True in outcomes or (None if None in outcomes else False)
+
+    indexed = [test.only for test in tests if test.only is not None]
+    return Test(passes, tests[0].attribute, set().union(*indexed) if len(indexed) == len(tests) else None)
+
+
 def test_for(here: Situation, condition: Condition) -> Test:
     match condition:
         case HasValue("gender", words):
@@ -151,6 +166,8 @@ def test_for(here: Situation, condition: Condition) -> Test:
         case Not(inner):
             test = test_for(here, inner)
             return Test(lambda person: None if (passed := test.passes(person)) is None else not passed, test.attribute)
+        case AnyOf(options):
+            return _any_of([test_for(here, option) for option in options])
         case RelatedTo():
             return _related(here, condition)
         case SharesWith():
@@ -166,3 +183,16 @@ def test_for(here: Situation, condition: Condition) -> Test:
 def verdict(tests: list[Test], person: Person) -> bool | None:
     outcomes = [test.passes(person) for test in tests]
     return False if False in outcomes else None if None in outcomes else True
+
+
+def eligible(here: Situation) -> Callable[[Person | str], bool] | None:
+    """Who may be the answer to "which of the kids ...?" or "who besides Ben ...?". None if anybody may."""
+    aside, tests = subjects.left_out(here), [test_for(here, condition) for condition in here.query.conditions]
+    is_a_contact = any(test.only is not None for test in tests)
+
+    def may_be(who: Person | str) -> bool:
+        if isinstance(who, str):
+            return who == "someone" or not is_a_contact
+        return who.id not in aside and verdict(tests, who) is not False
+
+    return may_be if aside or tests else None

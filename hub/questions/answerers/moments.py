@@ -2,16 +2,21 @@
 
 from dataclasses import replace
 
-from hub.questions.answerers import changes, subjects
+from hub.questions.answerers import actions, changes, subjects
 from hub.questions.finding import Unanswerable
 from hub.questions.query import Moment, Query, Room, Span, When
 from hub.questions.situation import Situation
 
 
 def _time_of(here: Situation, moment: Moment) -> tuple[float, str | None]:
+    if moment.at is not None:
+        return moment.at, None
     if moment.devices:
         device = changes.one_device(here, moment.devices)
-        change = changes.relevant_changes(here, device, moment.state)[0]
+        if moment.subject:
+            change = actions.change_by(here, device, moment.state, subjects.one_person(here, moment.subject))
+        else:
+            change = changes.relevant_changes(here, device, moment.state)[0]
         here.evidence.append(changes.change_evidence(here, change))
         if change.timing == "seen":
             return change.at, change.room

@@ -94,8 +94,7 @@ def _reasons(people: list[Person], tests: list[Test]) -> list[Evidence]:
 
 
 def _introduce(here: Situation, person: Person) -> Finding:
-    owner = here.person(here.graph.people.owner())
-    me = (here.graph.people.find(here.question.speaker) if here.question.speaker else None) or owner
+    me = here.speaker or here.person(here.graph.people.owner())
     related = here.graph.relations.between(me.id, person.id)[:1] if me else []
     told = [say("fact.relation", person=person, other=me, word=relative.word) for relative in related]
     if person.value("occupation"):
@@ -231,15 +230,12 @@ def _rank(here: Situation) -> Finding:
             here.directory.close if "home" in here.query.cues else here.directory.familiar
         )
         present = [here.who(stay) for stay in here.graph.history.presence.current(here.asker_room)]
-        among = present if len(present) > 1 and "two" in here.query.cues else [one for one in everyone if _has_age(one)]
+        dated: list[Person | str] = [one for one in everyone if facts.birth_of(one) and not one.is_pet]
+        among = present if len(present) > 1 and "two" in here.query.cues else dated
         here.doubt()
     if any(isinstance(who, str) for who in among or ()):
         raise Unanswerable("subject.unrecognised", words="everyone there")
     return comparing.oldest(here, _fitting(here, among, tests))
-
-
-def _has_age(person: Person) -> bool:
-    return bool(person.birthday and person.birthday.year and not person.is_pet)
 
 
 def _checked(answerer: Callable[[Situation], Finding]) -> Callable[[Situation], Finding]:

@@ -1,53 +1,15 @@
 """Who is, or was, where."""
 
-from collections import Counter
-from collections.abc import Callable
+import math
 from dataclasses import replace
 
+from devices.answer import Certainty
+from hub.questions.answerers.bounds import with_bounds
+from hub.questions.answerers.company import company, eligible_stays, present
 from hub.questions.answerers.stays import MOST_STAYS, SAME_VISIT_S, Search, visits
-from hub.questions.answerers.subjects import left_out
 from hub.questions.finding import Finding, Phrase, Unanswerable, naming, say, yes_or_no
 from hub.questions.situation import Situation, split_who
 from kg_store.history.presence import Presence
-
-
-def _company(search: Search) -> list[Presence]:
-    """The others who were in the same room as the people named."""
-    here, theirs = search.here, search.stays(1 if search.latest else 50)
-    if not theirs:
-        raise search.never()
-    log, ids = here.graph.history.presence, {person.id for person in search.people}
-    together = (
-        log.current(stay.room) if search.is_now else log.in_room(stay.room, stay.start, stay.end or here.now)
-        for stay in theirs
-    )
-    here.evidence += search.evidence(theirs)
-    return [other for others in together for other in others if other.who not in ids]
-
-
-def _neighbours(search: Search) -> list[Presence]:
-    """Who was in the room just before, or just after, the person named."""
-    theirs = _latest(search)
-    others = [one for one in replace(search.ever(), people=[], room=theirs.room).stays(200) if one.who != theirs.who]
-    if "before" in search.here.query.cues:
-        return [one for one in others if one.start < theirs.start][:1]
-    return [one for one in others if one.start > theirs.start][-1:]
-
-
-def _present(search: Search) -> list[Presence]:
-    cues = search.here.query.cues
-    if search.people and cues & {"before", "after"}:
-        return _neighbours(search)
-    if search.people and not search.is_among:
-        return _company(search)
-    aside = left_out(search.here)
-    stays = search.stays(20) if (search.latest or "last" in cues) and "first" not in cues else search.all_stays()
-    stays = [stay for stay in stays if stay.who not in aside]
-    if stays and (search.latest or cues & {"first", "last"}):
-        one = stays[-1] if "first" in cues else max(stays, key=lambda stay: stay.last_seen)
-        moment = one.start if "first" in cues else one.last_seen
-        return [stay for stay in stays if stay.room == one.room and stay.start - 2 <= moment <= stay.last_seen + 2]
-    return stays
 
 
 def _who(here: Situation) -> Finding:
@@ -57,7 +19,8 @@ def _who(here: Situation) -> Finding:
     search = Search.of(here)
     if search.room is None and search.is_now and not search.people and "see" in cues and "home" not in cues:
         search = replace(search, room=here.own_room)
-    stays = _present(search)
+    search = search.ever() if "leave" in cues else search
+    stays = present(search)
     everyone = list({stay.who or stay.id: here.who(stay) for stay in stays[::-1]}.values())
     people, others = split_who(everyone)
     if here.query.form == "count":
@@ -81,33 +44,35 @@ def _nobody(search: Search) -> Phrase:
     return search.say(("absent" if search.wanted != ["anyone"] else "nobody") + ("_now" if search.is_now else "_then"))
 
 
+def _have_met(stays: list[Presence]) -> bool:
+    """Whether all of these people were in one room at one time."""
+    everyone = {stay.who for stay in stays}
+    return any(
+        everyone
+        == {one.who for one in stays if one.room == stay.room and one.start <= stay.start <= (one.end or math.inf)}
+        for stay in stays
+    )
+
+
 def _whether(here: Situation) -> Finding:
     search, cues = Search.of(here), here.query.cues
     if "ongoing" in cues or ("arrive" in cues and "home" in cues and not search.span):
         search = replace(search, latest=search.latest and "home" not in cues)
-    if amount := here.query.amount:
-        here.query = replace(here.query, form="count")
-        counted = _who(here)
-        return yes_or_no(
-            amount[0] <= int(counted.value or 0) <= amount[1], counted.phrase, counted.certainty, counted.evidence
-        )
-    if search.people and "foremost" in cues and (foremost := _present(replace(search.ever(), people=[]))):
+    if search.people and "foremost" in cues and (foremost := present(replace(search.ever(), people=[]))):
         if any(stay.kind == "someone" for stay in foremost):
             raise Unanswerable("presence.unidentified", search.evidence(foremost), room=search.room)
         truth = any(here.who(stay) in search.people for stay in foremost)
         return yes_or_no(truth, search.saw(foremost), "likely", search.evidence(foremost))
     asks_for_company = "else" in cues or {"anyone", "with"} <= cues
     if search.people and (asks_for_company or "alone" in cues):
-        others = _company(search)
+        others = company(search)
         reason = search.saw(others) if others else search.say("nobody_else")
         return yes_or_no(bool(others) == asks_for_company, reason, "likely", search.evidence(others))
-    stays = search.stays(20 if len(search.people) < 2 else MOST_STAYS)
-    aside = left_out(here)
-    stays = [stay for stay in stays if stay.who not in aside]
+    stays = eligible_stays(here, search.stays(20 if len(search.people) < 2 and not here.query.excluded else MOST_STAYS))
     inverted = "empty" in cues or (bool(cues & {"away", "leave"}) and search.is_now)
     missing = [person for person in search.people if all(stay.who != person.id for stay in stays)]
     if stays and (not missing or cues & {"anyone", "either", "or"}):
-        apart = "together" in cues and len({stay.room for stay in stays}) > 1
+        apart = "together" in cues and len(search.people) > 1 and not _have_met(stays)
         return yes_or_no(not inverted and not apart, search.saw(stays), "likely", search.evidence(stays))
     if not missing:
         return yes_or_no(
@@ -127,21 +92,13 @@ def _whether(here: Situation) -> Finding:
     return yes_or_no(inverted, reason, "possible" if "someone" in unnamed else "likely", evidence)
 
 
-def _latest(search: Search) -> Presence:
-    cues = search.here.query.cues
-    stays = search.ever().all_stays() if "first" in cues else search.ever().stays(20)
-    if not stays:
-        raise search.never()
-    return stays[-1] if "first" in cues else max(stays, key=lambda stay: (stay.end is None, stay.last_seen))
-
-
 def _where(here: Situation, search: Search | None = None) -> Finding:
     search = search or replace(Search.of(here), room=None)
     if not search.people and "empty" in here.query.cues:
         rooms = [room for room in here.household.rooms if _seen_empty(replace(search, room=room))]
         return Finding(say("presence.empty_rooms", rooms=rooms), ", ".join(rooms) or None, "likely", search.watching())
     if search.latest or "last" in here.query.cues:
-        stay = _latest(search)
+        stay = search.stay_meant()
         phrase = search.say("last_seen", who=here.who(stay), room=stay.room, at=stay.last_seen)
         return Finding(phrase, stay.room, "likely", search.evidence([stay]))
     if stays := search.stays():
@@ -155,7 +112,7 @@ def _where(here: Situation, search: Search | None = None) -> Finding:
         return Finding(phrase, ", ".join(dict.fromkeys(stay.room for stay in places)), "likely", search.evidence(stays))
     if search.span or not search.people:
         raise search.never()
-    stay = _latest(search)
+    stay = search.stay_meant()
     return Finding(
         search.say("lost", who=here.who(stay), room=stay.room, at=stay.last_seen), evidence=search.evidence([stay])
     )
@@ -172,7 +129,7 @@ def _when(here: Situation) -> Finding:
     search, cues = Search.of(here), here.query.cues
     if "empty" in cues:
         raise Unanswerable("other")
-    stay = _latest(search)
+    stay = search.stay_meant()
     if "leave" in cues and "arrive" not in cues:
         if stay.end is None:
             return Finding(search.saw([stay]), evidence=search.evidence([stay]))
@@ -196,7 +153,7 @@ def _when(here: Situation) -> Finding:
 
 def _duration(here: Situation) -> Finding:
     search = Search.of(here)
-    stay = _latest(search)
+    stay = search.stay_meant()
     if here.query.cues & {"empty", "away"}:
         if stay.end is None:
             return Finding(search.saw([stay]), evidence=search.evidence([stay]))
@@ -218,7 +175,7 @@ def _duration(here: Situation) -> Finding:
 
 def _times(here: Situation) -> Finding:
     search = Search.of(here).ever()
-    stays = search.all_stays()
+    stays = eligible_stays(here, search.all_stays())
     if not stays and any(person.id not in here.directory.with_faces for person in search.people):
         raise search.never()
     count = len(visits(stays, here.now, SAME_VISIT_S))
@@ -227,31 +184,36 @@ def _times(here: Situation) -> Finding:
 
 def _most(here: Situation) -> Finding:
     search = Search.of(here).ever()
-    stays = [stay for stay in search.all_stays() if stay.who]
+    stays = [stay for stay in eligible_stays(here, search.all_stays()) if stay.who]
     by_room = len(search.people) == 1
     groups: dict[str, list[Presence]] = {}
     for stay in stays:
         groups.setdefault(stay.room if by_room else str(stay.who), []).append(stay)
     if not groups:
         raise search.never()
-    ((best, seconds),) = Counter({key: round(search.seconds(group)) for key, group in groups.items()}).most_common(1)
+    totals = {key: round(search.seconds(group)) for key, group in groups.items()}
+    seconds = max(totals.values())
+    leaders = [key for key, total in totals.items() if total == seconds]
+    evidence = search.evidence([stay for key in leaders for stay in groups[key]])
+    certainty: Certainty = "likely" if len(leaders) == 1 else "possible"
     if by_room:
-        return Finding(
-            search.say("longest_room", room=best, seconds=seconds), best, "likely", search.evidence(groups[best])
-        )
-    people = here.graph.people.several([best])
-    return naming(search.say("longest", who=people, seconds=seconds), people, "likely", search.evidence(groups[best]))
+        phrase = search.say("longest_room", rooms=leaders, seconds=seconds)
+        return Finding(phrase, ", ".join(leaders), certainty, evidence)
+    people = here.graph.people.several(leaders)
+    return naming(search.say("longest", who=people, seconds=seconds), people, certainty, evidence)
 
 
-ANSWERERS: dict[str, Callable[[Situation], Finding]] = {
-    "who": _who,
-    "count": _who,
-    "whether": _whether,
-    "did": _whether,
-    "where": _where,
-    "when": _when,
-    "distance": _when,
-    "duration": _duration,
-    "times": _times,
-    "rank": _most,
-}
+ANSWERERS = with_bounds(
+    {
+        "who": _who,
+        "count": _who,
+        "whether": _whether,
+        "did": _whether,
+        "where": _where,
+        "when": _when,
+        "distance": _when,
+        "duration": _duration,
+        "times": _times,
+        "rank": _most,
+    }
+)

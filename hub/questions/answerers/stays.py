@@ -46,6 +46,8 @@ class Search:
     @classmethod
     def of(cls, here: Situation) -> "Search":
         query, room, span = here.query, here.named_room, here.span
+        if span and span.start > here.now:
+            raise Unanswerable("presence.future")
         if room is None and "home" not in query.cues and query.form != "where":
             room = here.camera_room
         if query.devices:
@@ -104,6 +106,14 @@ class Search:
         if len(stays) > MOST_STAYS:
             raise Unanswerable("device.too_many", limit=MOST_STAYS)
         return stays
+
+    def stay_meant(self) -> Presence:
+        """The latest, or the first if the question says so."""
+        is_first = "first" in self.here.query.cues
+        stays = self.ever().all_stays() if is_first else self.ever().stays(20)
+        if not stays:
+            raise self.never()
+        return stays[-1] if is_first else max(stays, key=lambda stay: (stay.end is None, stay.last_seen))
 
     def ever(self) -> "Search":
         return replace(self, latest=self.span is None)

@@ -9,7 +9,6 @@ from hub.questions.answerers import views
 from hub.questions.answerers.changes import change_evidence, one_device, relevant_changes
 from hub.questions.finding import Unanswerable
 from hub.questions.language.directory import fields_of
-from hub.questions.language.tokens import words_of
 from hub.questions.query import Kin, Ref, Side
 from hub.questions.situation import Situation
 from kg_store.kinship import meaning_of
@@ -23,12 +22,9 @@ MOST_NAMESAKES = 3
 def asker(here: Situation) -> Person:
     question, people = here.question, here.graph.people
     if question.speaker:
-        words = words_of(question.speaker)
-        ids = here.directory.full_names.get(words) or here.directory.first_names.get(" ".join(words), [])
-        ids = ids if len(ids) == 1 else [one for one in ids if one in here.directory.close]
-        if len(ids) != 1 or not (speaker := people.get(ids[0])):
+        if not here.speaker:
             raise Unanswerable("asker.stranger", name=question.speaker)
-        return speaker
+        return here.speaker
     present = here.graph.history.presence.current(here.asker_room) if here.asker_room else []
     if len({one.who or one.id for one in present}) == 1 and (seen := here.person(present[0].who)):
         here.evidence.append(here.sighting(present[0]))
@@ -96,6 +92,8 @@ def _base(here: Situation, ref: Ref) -> list[Person]:
         return [me, *here.graph.people.several(one.id for one in relatives(here, me, Kin("partner")))]
     if ref.kind == "named":
         people = [one for one in here.graph.people.several(ref.candidates) if _may_be(one, ref.gender)]
+        if ref.job:
+            people = [one for one in people if one.id in here.directory.holders("occupation", ref.job)]
         if not people:
             raise Unanswerable("subject.unknown", name=ref.words)
         return people if ref.plural else [_pick(here, _narrowed(here, people, ref))]
@@ -162,9 +160,7 @@ def _holder(here: Situation, ref: Ref) -> list[Person]:
 
 def figures_of(here: Situation, scene: Scene, ref: Ref) -> list[Figure]:
     """Where in the picture the people referred to are."""
-    if (ref.kind in ("figure", "pronoun") and not ref.hops) or (
-        ref.kind in ("figure", "pronoun") and here.query.topic != "visual"
-    ):
+    if ref.kind in ("figure", "pronoun") and not (ref.hops and here.query.topic == "visual"):
         figures = _described(here, scene, ref)
     else:
         people = people_of(here, [ref])
@@ -222,11 +218,9 @@ def _by_age(people: Sequence[Person | None], age: str) -> list[Person]:
 def left_out(here: Situation) -> set[str]:
     """The ids of those whom "besides me" or "who else" sets aside."""
     ids = {person.id for ref in here.query.excluded for person in resolve(here, ref)}
-    speaker = here.graph.people.find(here.question.speaker) if here.question.speaker else None
-    is_vague = "else" in here.query.cues and not ids
-    if not is_vague:
+    if ids or "else" not in here.query.cues:
         return ids
-    return set(here.preferred) or ({speaker.id} if speaker else set())
+    return set(here.preferred) or ({here.speaker.id} if here.speaker else set())
 
 
 def _looking(look: str) -> str:

@@ -113,7 +113,11 @@ def _each(here: Situation) -> tuple[Scene, list[tuple[Figure, float]]]:
     refs = here.query.subjects
     scene = scene_with(here, refs, thorough=True)
     figures = [figure for ref in refs for figure in subjects.figures_of(here, scene, ref)] or scene.figures
-    scored = [(figure, views.chance_of_yes(here, scene, figure, here.query.wording)) for figure in figures]
+    aside, lacking = subjects.left_out(here) if here.query.excluded else (), "lacking" in here.query.cues
+    chances = {
+        one: views.chance_of_yes(here, scene, one, here.query.wording) for one in figures if one.person not in aside
+    }
+    scored = [(figure, 1 - chance if lacking else chance) for figure, chance in chances.items()]
     here.evidence += [
         here.in_picture(scene, figure).model_copy(update={"kind": "model", "score": round(chance, 3)})
         for figure, chance in scored

@@ -1,18 +1,21 @@
 """Reads what a question demands of people: "born in Oslo and older than my brother"."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hub.questions.language.directory import SEARCHABLE
 from hub.questions.language.lexicon import table, word_set
-from hub.questions.language.references import refs_in
+from hub.questions.language.references import ME, refs_in
 from hub.questions.language.time_phrases import decade_at, number_at
 from hub.questions.language.tokens import Token, singular, text_at
 from hub.questions.query import (
     AgeAgainst,
+    AnyOf,
     BornIn,
     Condition,
     HasKin,
     HasValue,
+    Is,
     Kin,
     Not,
     Ref,
@@ -27,23 +30,32 @@ _AGE_GROUPS = {
     **dict.fromkeys(("adult", "adults"), AgeAgainst(1, 17)),
     **dict.fromkeys(("minor", "minors"), AgeAgainst(-1, 18)),
 }
+_AGE_BOUNDS = {"more": (1, 0), "least": (1, -1), "less": (-1, 0), "most": (-1, 1)}
 _TYPED = {"JOB": "occupation", "LANGUAGE": "language"}
-_NO_VALUE = {
-    "same",
-    "different",
-    "city",
-    "town",
-    "place",
-    "country",
-    "company",
-    "year",
-    "common",
-    "together",
-    "person",
-    "couple",
-}
 
 Step = tuple[int, Condition] | None
+
+
+def after_which(tokens: Sequence[Token]) -> tuple[Condition, ...]:
+    """Who may be the answer to "which man ...?", "which doctor ...?" or "which of the kids ...?"."""
+    if len(tokens) < 3 or tokens[0].text not in ("which", "who"):
+        return ()
+    token = tokens[1] if tokens[0].text == "which" else Token("")
+    kind = table("kinds_of_people").get([token.text])
+    if kind in ("male", "female"):
+        return (HasValue("gender", (kind,)),)
+    if kind == "adult" or (token.text == "KIN" and token.value.word in ("kid", "child", "children")):
+        return (_AGE_GROUPS[kind or "minor"],)
+    if token.text == "JOB":
+        return (HasValue("occupation", token.value),)
+    at = 2 + (tokens[1].text == "one")
+    group = refs_in(tokens[at]) if at < len(tokens) and tokens[at - 1].text in ("of", "among") else ()
+    if token.text == "KIN":
+        group = (replace(ME, hops=(token.value,)),)
+    # Whoever asks is one of the family, but no relative of their own.
+    is_family = any(kin.word.startswith("relative") for ref in group for kin in ref.hops)
+    is_definite = not is_family and all(ref.kind in ("named", "me") for ref in group)
+    return (AnyOf(tuple(map(Is, group))),) if group and is_definite else ()
 
 
 class ConditionReader:
@@ -85,6 +97,9 @@ class ConditionReader:
         if not (found := table("related").match(self._tokens, index)):
             return None
         end, kin = found[0], Kin(found[1], plural=found[1] != "spouse")
+        if text_at(self._tokens, end) in ("a", "an") and text_at(self._tokens, end + 1) == "JOB":
+            job = self._tokens[end + 1].value
+            return end + 2, RelatedTo(kin, Ref("holder", f"the {' '.join(job)}", job=job))
         other = self._person_at(end)
         return (end + 1, RelatedTo(kin, other)) if other else (end, HasKin(kin))
 
@@ -119,6 +134,10 @@ class ConditionReader:
                 return (at + 1, AgeAgainst(_AGE_SIGNS[word], other)) if at > index + 1 or born else None
             if number := number_at(self._tokens, at):
                 return number[0], AgeAgainst(_AGE_SIGNS[word], number[1])
+        bound = table("bounds").match(self._tokens, index)
+        if bound and (years := number_at(self._tokens, bound[0])) and text_at(self._tokens, years[0]) in ("", "years"):
+            sign, shift = _AGE_BOUNDS[bound[1]]
+            return years[0], AgeAgainst(sign, years[1] + shift)
         is_owned = word == "in" and text_at(self._tokens, index + 2) == "'s"  # "in her thirties"
         if is_owned and (decade := decade_at(self._tokens, index + 3)):
             return decade[0], AgeAgainst(0, decade[1], years=10)
@@ -149,7 +168,7 @@ class ConditionReader:
     def _spelt_out(self, index: int) -> Step:
         """A value that the graph may not hold, which must fail its condition rather than drop out of it."""
         token, before = self._tokens[index], text_at(self._tokens, index - 1)
-        if not token.is_word or token.text in word_set("function") | _NO_VALUE or index + 1 in self._cues:
+        if not token.is_word or token.text in word_set("function") | word_set("no_values") or index + 1 in self._cues:
             return None
         if before in ("a", "an") and table("attributes").match(self._tokens, index):  # "a phone number"
             return None

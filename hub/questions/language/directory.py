@@ -24,9 +24,10 @@ SEARCHABLE = ("occupation", "language", "birthplace", "employer", "school", "add
 # With so few contacts, any of them may be spoken of by a first name that is also an ordinary word.
 SMALL_ADDRESS_BOOK = 100
 
-_SOUNDS = {"ph": "f", "th": "t", "ck": "k", "ch": "k", "c": "k", "q": "k", "x": "ks", "z": "s", "y": "i", "ee": "i",
-           "ie": "i", "ey": "i", "oo": "u", "ou": "u"}  # fmt: skip
-_SPELLING = re.compile("|".join(sorted(_SOUNDS, key=len, reverse=True)))
+# Spellings of one sound. Zara is not Sara, and Charlie is not Carly.
+_SOUNDS = {"f": "ph", "t": "th", "k": r"ck|ch(?=[lr])|\Bch|c(?![eihy])|q", "ks": "x", "s": r"\Bz", "i": "ee|ie|ey|y",
+           "u": "oo|ou"}  # fmt: skip
+_SPELLING = re.compile("|".join(f"(?P<{sound}>{spellings})" for sound, spellings in _SOUNDS.items()))
 
 
 def fields_of(attribute: str) -> tuple[str, ...]:
@@ -35,7 +36,7 @@ def fields_of(attribute: str) -> tuple[str, ...]:
 
 def sound_of(name: str) -> str:
     """The same for spellings that are spoken alike, such as Sara and Sarah, or Marc and Mark."""
-    return re.sub(r"(.)\1", r"\1", _SPELLING.sub(lambda letters: _SOUNDS[letters[0]], name)).removesuffix("h")
+    return re.sub(r"(.)\1", r"\1", _SPELLING.sub(lambda letters: str(letters.lastgroup), name)).removesuffix("h")
 
 
 def content_words(text: str) -> tuple[str, ...]:
@@ -81,7 +82,9 @@ class Directory:
             for name, ids in self.first_names.items()
             if (known := [one for one in ids if one in self.familiar])
         }
-        self.sounds = {sound_of(name): name for name in self.familiar_names}
+        self.sounds: dict[str, list[str]] = {}
+        for name in self.familiar_names:
+            self.sounds.setdefault(sound_of(name), []).append(name)
         self.long_titles: Phrases[tuple[str, ...]] = Phrases()
         self.title_words: set[str] = set()
         for title in graph.calendar.titles():

@@ -3,17 +3,17 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
 from hub.questions.language import references
+from hub.questions.language.bounds import take_bound
 from hub.questions.language.directory import Directory, nearest
+from hub.questions.language.grammar import make_affirmative
 from hub.questions.language.lexicon import all_words, table, word_set
 from hub.questions.language.names import Names
+from hub.questions.language.spelling import Speller
 from hub.questions.language.things import Things
 from hub.questions.language.times import mark_times
 from hub.questions.language.tokens import Token, merge, positions, reach_back, singular, text_at, tokenize
-from hub.questions.query import Ref, When
+from hub.questions.query import Bound, Ref, When
 from models.library import Library
 from models.sentences import SentenceEncoder
 
@@ -23,6 +23,7 @@ class Marked:
     text: str
     tokens: list[Token]
     when: When | None
+    bound: Bound | None
     excluded: tuple[Ref, ...]
     clause: list[Token]
     """A closing "when ...", "before ..." or "after ...", taken off the tokens."""
@@ -45,12 +46,15 @@ def _plain_tokens(text: str) -> list[Token]:
 
 def _clause_start(tokens: list[Token]) -> int:
     texts = [token.text for token in tokens]
-    for index in range(3, len(texts)):
+    for index in range(2, len(texts)):
         if texts[index] not in ("when", "while", "before", "after") or "born" in texts[index - 1 :]:
             continue
-        if len([text for text in texts[index + 1 :] if text != "TIME"]) < 2:  # "before Ben" is no clause
+        rest = [text for text in texts[index + 1 :] if text != "TIME"]
+        # "Who used it before Ben?" means before Ben did. In a room, "before Ben" is no clause.
+        stands_for_a_deed = rest == ["PERSON"] and texts[index] != "when" and {"DEVICE", "it"} & set(texts[:index])
+        if len(rest) < 2 and not stands_for_a_deed:
             continue
-        is_a_whole_question = {"PERSON", "DEVICE", "ROOM", "HOME", "HERE", "there", "anyone"} & set(texts[:index])
+        is_a_whole_question = word_set("whole_question") & set(texts[:index])
         introduces = texts[index - 1] in ("of", "know", "remember", "recall", "notice", "see", "PERSON")
         if is_a_whole_question and not (introduces and texts[0] not in ("where", "who", "how")):
             return index if {"PERSON", "DEVICE", "it"} & set(texts[index:]) else len(texts)
@@ -63,7 +67,7 @@ class Entities:
         self._directory = directory
         self._things = things
         self._common = vocabulary | all_words() | references.kin_words()
-        self._spellings = sorted(word for word in self._common | things.words if word.islower() and len(word) > 2)
+        self._speller = Speller(self._common, directory, things, self._is_english)
         self._names = Names(directory, self.is_common, self._is_english)
 
     def is_common(self, word: str) -> bool:
@@ -77,14 +81,15 @@ class Entities:
     def mark(self, text: str, now: datetime, about_a_photo: bool, spoken: bool = False) -> Marked:
         tokens = _plain_tokens(text)
         if spoken:
-            self._repair_hearing(tokens)
+            self._speller.repair_hearing(tokens)
         if not about_a_photo:
-            self._repair_spelling(tokens)
+            self._speller.repair_spelling(tokens)
         self._names.mark_full_names(tokens, text)
         self._directory.long_values.mark(tokens, "VALUE")
         self._directory.long_titles.mark(tokens, "EVENT")
+        bound = None if about_a_photo else take_bound(tokens, text)
         when = mark_times(tokens, text, now)
-        self._things.mark(tokens, text, self._is_unclaimed)
+        self._things.mark(tokens, text, self._speller.is_unclaimed)
         for start, end, place in reversed(list(table("places").scan(tokens))):
             merge(tokens, reach_back(tokens, start, {"in", "on"} if place == "VIEW" else ()), end, place)
         self._names.mark_first_names(tokens, text)
@@ -99,44 +104,11 @@ class Entities:
         references.mark_pronouns(tokens)
         references.mark_references(tokens, text, about_a_photo)
         excluded = references.take_exceptions(tokens)
-        end = len(tokens) if about_a_photo else _clause_start(tokens)
-        return Marked(text, tokens[:end], when, excluded, tokens[end:])
-
-    def _is_unclaimed(self, word: str) -> bool:
-        return not self.is_common(word) and word not in self._directory.first_names
-
-    def _repair_hearing(self, tokens: list[Token]) -> None:
-        """Undoes what speech recognisers commonly make of "who", "is", "off" and the names of devices."""
-        texts = [token.text for token in tokens]
-        if texts[:1] in (["he"], ["we"], ["you"], ["it"]) and text_at(tokens, 1) in word_set("reported_actions"):
-            tokens[0] = replace(tokens[0], text="who")
-        if texts[:3] == ["it", "is", "the"]:
-            del tokens[0]
-        switches = bool(word_set("switching").intersection(texts)) and not {"on", "off"}.intersection(texts)
-        for index, token in enumerate(tokens):
-            if switches and token.text in ("of", "one"):
-                tokens[index] = replace(token, text="off" if token.text == "of" else "on")
-            elif text_at(tokens, index - 1) == "the" and len(token.text) > 3 and self._is_unclaimed(token.text):
-                near = process.extractOne(token.text, self._things.words, scorer=OSA.distance, score_cutoff=1)
-                tokens[index] = replace(token, text=near[0]) if near else token
-
-    def _repair_spelling(self, tokens: list[Token]) -> None:
-        directory = self._directory
-        for index, token in enumerate(tokens):
-            word = token.text
-            if not token.is_word or len(word) < 3 or not self._is_unclaimed(word) or word in self._things.words:
-                continue
-            if word in directory.family_names or word[:-1] in directory.familiar_names or self._is_english(word):
-                continue
-            if token.capital or directory.attributes_with(word) or singular(word) in directory.title_words:
-                continue
-            if process.extractOne(word, directory.familiar_names.keys(), scorer=OSA.distance, score_cutoff=1):
-                continue
-            near = [hit[0] for hit in process.extract(word, self._spellings, scorer=OSA.distance, score_cutoff=1)]
-            # Swapped letters are the commonest slip, then a missed one.
-            near.sort(key=lambda right: (sorted(right) != sorted(word), right not in self._things.words, -len(right)))
-            if near and (len(word) > 3 or sorted(near[0]) == sorted(word)):
-                tokens[index] = replace(token, text=near[0])
+        if about_a_photo:
+            return Marked(text, tokens, when, bound, excluded, [])
+        make_affirmative(tokens)
+        end = _clause_start(tokens)
+        return Marked(text, tokens[:end], when, bound, excluded, tokens[end:])
 
     def _mark_events_and_values(self, tokens: list[Token]) -> None:
         titles, nouns = self._directory.title_words, word_set("event_nouns")

@@ -1,13 +1,26 @@
-"""What a question's first word says about its answer: yes or no, a person, or a time."""
+"""What a question's shape says about its answer: yes or no, a person, or a time."""
 
 from dataclasses import replace
 
 from hub.questions.language.lexicon import word_set
 from hub.questions.language.meaning import Meaning
+from hub.questions.language.tokens import Token, text_at
 
 _TELLING_FORMS = ("who", "what", "where", "when", "rank", "relation")
 _DATES = ("birthday", "anniversary", "death_date")
 _CONTACT_DETAILS = ("phone", "email", "address")
+_SUBJECTS = ("PERSON", "GROUP", "DEVICE", "ROOM", "it", "there")
+
+
+def make_affirmative(tokens: list[Token]) -> None:
+    """English answers "it isn't on, is it?" and "is it not on?" with the same yes or no as "is it on?"."""
+    auxiliaries = word_set("auxiliaries")
+    tag = len(tokens) - 2 - (text_at(tokens, len(tokens) - 2) == "not")
+    has_a_tag = tag > 2 and tokens[tag].text in auxiliaries and tokens[-1].text in _SUBJECTS
+    if has_a_tag and tokens[0].text in _SUBJECTS and (tokens[1].text in auxiliaries or tokens[2].text == "not"):
+        tokens[:] = [tokens[tag], tokens[0], *tokens[2:tag]]
+    if text_at(tokens, 0) in auxiliaries and text_at(tokens, 1) in _SUBJECTS and text_at(tokens, 2) == "not":
+        del tokens[2]
 
 
 def fitted_to_opening(meaning: Meaning, texts: list[str]) -> Meaning:

@@ -7,22 +7,16 @@ Unfamiliar words that cannot narrow anything, such as a new verb for switching, 
 from collections.abc import Sequence
 from itertools import pairwise
 
-from hub.questions.language.lexicon import table, word_set
+from hub.questions.language.lexicon import state_of, table, word_set
 from hub.questions.language.references import refs_in
 from hub.questions.language.time_phrases import number_at
-from hub.questions.language.tokens import Token, text_at, words_of
+from hub.questions.language.tokens import Token, text_at
 from hub.questions.query import Query
 
 
 def _content(tokens: Sequence[Token], harmless: frozenset[str] = frozenset()) -> list[Token]:
     plain = (word_set("function") - {"not"}) | harmless
     return [token for token in tokens if token.is_word and token.text not in plain]
-
-
-def _opens_a_period(text: str) -> bool:
-    """That the lamp was on in the night does not say that it was on all night."""
-    first = words_of(text)[:1]
-    return bool(table("day_parts").get(first) or table("units").get(first))
 
 
 def unrecorded(topic: str, tokens: Sequence[Token]) -> list[Token]:
@@ -32,42 +26,80 @@ def unrecorded(topic: str, tokens: Sequence[Token]) -> list[Token]:
 
 
 def in_history(query: Query, tokens: Sequence[Token], text: str) -> list[Token]:
-    """In a question about devices or presence: a time that could not be read, a number, or a negation."""
+    """In a question about devices or presence."""
+    own = _about_a_change(query, tokens) if query.topic == "device" else _about_presence(query, tokens, text)
+    return [*unrecorded(query.topic, tokens), *_unread(query, tokens), *own]
+
+
+def _unread(query: Query, tokens: Sequence[Token]) -> list[Token]:
+    """A time that could not be read, a number, an order, or a negation."""
     measures = query.form in ("duration", "distance", "times")
     times = word_set("time_words") - (table("units").words() | {"ago"} if measures else set())
-    found = unrecorded(query.topic, tokens)
+    found = []
     for index, token in enumerate(tokens):
         before, after = text_at(tokens, index - 1), text_at(tokens, index + 1)
-        is_number = token.text != "one" and number_at(tokens, index) and not query.amount
+        is_number = token.text != "one" and number_at(tokens, index) and not query.bound
+        is_number = is_number or table("ordinals").get([token.text]) not in (None, "1")
         is_occasion = token.text == "EVENT" and {before, text_at(tokens, index - 2)} & {"during", "before", "after"}
-        is_order = token.text in ("before", "after") and after not in ("", "PERSON") and query.form != "distance"
+        is_neighbour = after == "PERSON" and (query.topic, query.form) == ("presence", "who")
+        is_order = token.text in ("before", "after") and after and not is_neighbour and query.form != "distance"
         is_tag = index < 2 or (
             before in word_set("auxiliaries") and after in ("PERSON", "it") and index + 2 == len(tokens)
         )
         is_negation = token.text == "not" and not is_tag and not query.cues & {"stranger", "forgot"}
         is_unmeasured = token.text in word_set("unmeasured") or (token.text, before) == ("power", "much")
-        is_unbroken = token.text == "all" and query.form in ("whether", "did") and _opens_a_period(text[token.end :])
-        if is_number or is_occasion or is_order or is_negation or is_unmeasured or is_unbroken or token.text in times:
-            found.append(token)
-    if query.topic == "device" and query.state is None and query.form not in ("what", "where", "events", "count"):
-        found += _content(tokens, word_set("about_any_change"))  # "Who broke the radio?"
-    if query.topic == "presence":  # "Did the post come?", "Has Ben fed the cat?"
-        nouns = (token for n, token in enumerate(tokens) if text_at(tokens, n - 1) in ("the", "a", "an", "'s"))
-        found += _content(list(nouns), word_set("about_presence"))
-        # "Who entered the office?" is about presence; "Who cleaned the office?" is not.
-        verbs = [
-            verb
-            for verb, room in pairwise(tokens)
-            if room.text in ("ROOM", "HOME") and text[room.start : room.end].lower().startswith(("the ", "my ", "our "))
-        ]
-        found += _content(verbs, word_set("about_presence") | word_set("about_rooms"))
+        is_unknown_kind = before == "which" and table("kinds_of_people").get([token.text]) == "unknown"
+        is_unknown_kind = is_unknown_kind and not (query.topic == "presence" and "stranger" in query.cues)
+        is_narrowing = is_number or is_occasion or is_order or is_negation or is_unmeasured or is_unknown_kind
+        found += [token] * bool(is_narrowing or token.text in times)
+    return found
+
+
+def _about_a_change(query: Query, tokens: Sequence[Token]) -> list[Token]:
+    harmless, found = word_set("about_any_change"), []
+    if query.state is None and query.form not in ("what", "where", "events", "count"):  # "Who broke the radio?"
+        found += _content(tokens[1 + bool(query.conditions) :], harmless)
+    for index, token in enumerate(tokens):
+        before, after = text_at(tokens, index - 1), text_at(tokens, index + 1)
+        if token.text == "to" and (after in word_set("switching") or table("states").get([after])):
+            found += _content(
+                tokens[index - 1 : index], harmless | word_set("before_deeds")
+            )  # "Who failed to shut it?"
+        elif token.text in ("and", "that", "but") and query.form in ("who", "did", "when"):
+            states = {state_of(tokens[:index]), state_of(tokens[index:])}
+            if len(states - {None}) > 1 and "forgot" not in query.cues:  # "Who turned it on and who turned it off?"
+                found += tokens[index:]
+        elif before == "with" and token.text == "PERSON" and after != "'s":  # a sensor knows nothing of company
+            found += tokens[index - 1 : index + 1]
+    if not query.devices or query.devices.plural:  # "Which lights are on upstairs?"
+        found += [token for token in tokens if token.text in word_set("elsewhere")]
+    return found
+
+
+def _about_presence(query: Query, tokens: Sequence[Token], text: str) -> list[Token]:
+    harmless = word_set("about_presence")
+    found = [token for token in tokens if token.text in word_set("elsewhere")]
+    # "Did the post come?", "Has Ben fed the cat?"
+    found += _content(
+        [one for n, one in enumerate(tokens) if text_at(tokens, n - 1) in ("the", "a", "an", "'s")], harmless
+    )
+    # "Who entered the office?" is about presence; "Who cleaned the office?" is not.
+    verbs = [
+        verb
+        for verb, room in pairwise(tokens)
+        if room.text in ("ROOM", "HOME") and text[room.start : room.end].lower().startswith(("the ", "my ", "our "))
+    ]
+    found += _content(verbs, harmless | word_set("about_rooms"))
+    asks_for_company = query.form == "who" and len(query.subjects) == 1 and not query.subjects[0].is_group
+    if asks_for_company and "with" not in query.cues:  # "Who is looking at Ben?"
+        found += _content(tokens, harmless | word_set("about_rooms") | word_set("about_company"))
     return found
 
 
 def in_plans(query: Query, tokens: Sequence[Token]) -> list[Token]:
     """That the match is in the calendar does not say who won it."""
-    if query.form not in ("who", "whether"):
-        return []
+    if query.form not in ("who", "whether"):  # "What is after the match?" is not the match
+        return [token for token in tokens if token.text in ("before", "after") and query.form != "distance"]
     return _content(tokens, word_set("about_plans") | set(query.keywords) - set(query.strange_words))
 
 
@@ -99,11 +131,13 @@ def in_conditions(query: Query, tokens: Sequence[Token], used: set[int]) -> list
             parts.append([])
         parts[-1].append(index)
     unused = ([tokens[index] for index in part] for part in parts if not used.intersection(part))
-    left = [token for part in unused for token in _content(part, harmless)]
+    left = [*unrecorded("fitting", tokens), *(token for part in unused for token in _content(part, harmless))]
     if text_at(tokens, 0) == "who" and text_at(tokens, 2) == "PERSON" and 2 not in used and used:
         left += _content(tokens[1:2], harmless)  # "Who taught Anna French?"
     for index, token in enumerate(tokens):
         is_a_time = token.text == "TIME" and index not in used and query.attribute != "birthday"
         is_owned = token.text == "JOB" and text_at(tokens, index - 1) == "'s"  # "my dentist"
         left += [token] * (is_a_time or is_owned or (token.text == "called" and text_at(tokens, index - 1) == "who"))
+        if token.text == "JOB" and text_at(tokens, index - 1) in ("a", "an") and index - 2 not in used:
+            left += _content(tokens[index - 2 : index - 1], harmless | word_set("before_jobs"))  # "Who sued a lawyer?"
     return left

@@ -59,6 +59,12 @@ def cues_in(tokens: Sequence[Token]) -> set[str]:
     return {cue for start, end in spans for cue in _cues().get([token.text for token in tokens[start:end]]) or ()}
 
 
+def state_of(tokens: Sequence[Token]) -> str | None:
+    """The last to count is "on", which is also a preposition."""
+    states = {state for *_, state in table("states").scan(tokens)}
+    return next((state for state in ("off", "unlocked", "locked", "open", "closed", "on") if state in states), None)
+
+
 @cache
 def all_words() -> frozenset[str]:
     lists = (word_set(name) for name in _tables()["words"])

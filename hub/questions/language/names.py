@@ -88,13 +88,9 @@ class Names:
         if before in ("old", "where", "when", "what") and after in ("is", "was", "lives", "works", "does"):
             return tokens[index].text not in word_set("function") - _NAMED_MODALS
         if tokens[index].text in word_set("function"):
-            opens = (
-                tokens[index].text in _NAMED_MODALS
-                and not before
-                and after in ("or", "and", "is", "was", "has", "does")
-            )
-            follows = before in word_set("before_names") - {"when", "if"}
-            return opens or (follows and tokens[index].text in _NAMED_MODALS)
+            acts = after in word_set("reported_actions") | {"or", "and", "is", "was", "has", "does", "did"}
+            follows = before in word_set("before_names") - {"when", "if"} | {"either", "before", "after", "without"}
+            return tokens[index].text in _NAMED_MODALS and (follows or (acts and before in ("", "when", "if")))
         return not before or before in word_set("before_names") or before == "KIN" or before in word_set("titles")
 
     def _bearers(self, tokens: Sequence[Token], index: int) -> list[str]:
@@ -118,8 +114,8 @@ class Names:
 
     def _slip_for(self, word: str) -> str | None:
         """The one familiar name that this is a misspelling of. Tim is not Tom, and Mario is not Maria."""
-        if len(word) > 2 and (name := self._directory.sounds.get(sound_of(word))):
-            return name
+        if len(word) > 2 and (names := self._directory.sounds.get(sound_of(word))):
+            return names[0] if len(names) == 1 else None
         if self._is_english(word):
             return None
         near = [

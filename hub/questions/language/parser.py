@@ -2,49 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
-from hub.questions.language import leftovers
+from hub.questions.language import history, leftovers
 from hub.questions.language.conditions import ConditionReader
 from hub.questions.language.entities import Entities, Marked
-from hub.questions.language.lexicon import cues_in, table, word_set
+from hub.questions.language.lexicon import cues_in, state_of, table, word_set
 from hub.questions.language.meaning import Meaning
-from hub.questions.language.prompts import for_one_person, for_the_frame
-from hub.questions.language.references import ME, refs_in
+from hub.questions.language.prompts import for_one_person, for_the_frame, is_negated
+from hub.questions.language.references import refs_in
 from hub.questions.language.things import Things
-from hub.questions.language.time_phrases import number_at
-from hub.questions.language.tokens import Token, singular, text_at, tokenize
-from hub.questions.query import (
-    Condition,
-    Devices,
-    Form,
-    HasKin,
-    HasValue,
-    Is,
-    Moment,
-    Query,
-    Ref,
-    RelatedTo,
-    Room,
-    Topic,
-)
+from hub.questions.language.tokens import Token, first_value, singular, text_at, tokenize
+from hub.questions.query import AnyOf, Condition, Form, HasKin, HasValue, Is, Query, Ref, RelatedTo, Room, Topic
 
-_STATE_ORDER = ("off", "unlocked", "locked", "open", "closed", "on")
-_OPPOSITE = {"on": "off", "off": "on", "open": "closed", "closed": "open", "locked": "unlocked", "unlocked": "locked"}
-_MANY = 1000
 # With strange words in a question, a fact is only the one asked for if the classifier is this sure.
 _SURE_OF_FACT = 0.75
 _FACT_FORMS = ("what", "where", "when")
 _FILTERING_FORMS = ("who", "whether", "count", "rank")
-
-
-def first_value(tokens: Sequence[Token], slot: str) -> Any:
-    return next((token.value for token in tokens if token.text == slot), None)
-
-
-def state_of(tokens: Sequence[Token]) -> str | None:
-    states = {state for *_, state in table("states").scan(tokens)}
-    return next((state for state in _STATE_ORDER if state in states), None)
 
 
 def _protected_trait(marked: Marked) -> str | None:
@@ -58,39 +32,24 @@ def _protected_trait(marked: Marked) -> str | None:
 def _subjects(refs: Sequence[Ref], topic: str = "people") -> tuple[Ref, ...]:
     """In "Did Ben leave his lamp on?" there is one person; in "Is Ben older than her?" there are two."""
     first, others = refs[:1], refs[1:]
-    echoes = (
-        "his",
-        "hers",
-        "their",
-        "himself",
-        "herself",
-        *(("he", "she", "her", "him", "they") * (topic != "people")),
-    )
+    echoes = ["his", "hers", "their", "himself", "herself"] + ["he", "she", "her", "him", "they"] * (topic != "people")
     return tuple(dict.fromkeys([*first, *(ref for ref in others if ref.hops or ref.words not in echoes)]))
 
 
-def _moment(marked: Marked) -> Moment | None:
-    if not (clause := marked.clause):
-        return None
-    means_the_same = any(token.text == "it" for token in clause)
-    devices = first_value(clause, "DEVICE") or (first_value(marked.tokens, "DEVICE") if means_the_same else None)
-    words = marked.text[clause[0].start : clause[-1].end]
-    return Moment(
-        clause[0].text, words, devices, state_of(clause), first_value(clause, "PERSON"), frozenset(cues_in(clause))
-    )
-
-
-def _amount(tokens: Sequence[Token]) -> tuple[int, int] | None:
-    for index in range(len(tokens)):
-        if (number := number_at(tokens, index)) and text_at(tokens, number[0]) in ("people", "persons", "person"):
-            count, lead = number[1], text_at(tokens, index - 2)
-            bounds = {"more": (count + 1, _MANY), "at": (count, _MANY), "fewer": (0, count - 1), "less": (0, count - 1)}
-            return bounds.get(lead, (count, count))
-    return None
-
-
 def _unexplained(query: Query, marked: Marked, tokens: Sequence[Token]) -> Query:
-    return replace(query, unexplained=tuple(marked.text[token.start : token.end] for token in tokens))
+    return replace(query, unexplained=(*query.unexplained, *(_as_typed(marked, token) for token in tokens)))
+
+
+def _as_typed(marked: Marked, token: Token) -> str:
+    return token.text if token.text == "not" else marked.text[token.start : token.end]
+
+
+def _heeds_the_bound(query: Query) -> bool:
+    if query.bound is None or (query.bound.form == "count" and query.topic not in ("device", "presence")):
+        return True
+    if query.topic == "calendar" and query.bound.form is None:  # "Am I free all day?"
+        return "empty" in query.cues
+    return query.topic in ("device", "presence", "calendar") and query.form in ("whether", "did")
 
 
 def build_query(marked: Marked, meaning: Meaning, entities: Entities, things: Things, attached: bool) -> Query:
@@ -106,8 +65,7 @@ def build_query(marked: Marked, meaning: Meaning, entities: Entities, things: Th
         form=cast(Form, meaning.form),
         subjects=_subjects(refs, meaning.topic),
         excluded=marked.excluded,
-        moment=_moment(marked),
-        amount=_amount(tokens),
+        bound=marked.bound,
         devices=first_value(tokens, "DEVICE"),
         state=state_of(tokens),
         room=room,
@@ -123,12 +81,16 @@ def build_query(marked: Marked, meaning: Meaning, entities: Entities, things: Th
     asks_for_me = "impersonal" in query.cues or query.form in ("what", "where", "when")
     if others and asks_for_me and "GROUP" not in texts and query.form != "relation":  # "Where can I find Ben?"
         query = replace(query, subjects=others)
+    query = history.with_moment(query, marked)
+    if query.topic in ("device", "presence"):
+        query = history.about_history(query, marked)
+        query = _unexplained(query, marked, leftovers.in_history(query, tokens, marked.text))
+    if query.bound and not _heeds_the_bound(query):
+        query = replace(query, unexplained=(*query.unexplained, query.bound.words))
     if query.topic == "people":
         return _about_people(query, marked, meaning)
-    if query.topic in ("device", "presence"):
-        query = _unexplained(query, marked, leftovers.in_history(query, tokens, marked.text))
     if query.topic == "device":
-        return _about_devices(query, marked, things)
+        return history.about_devices(query, marked, things)
     if query.topic == "calendar":
         query = replace(query, keywords=query.keywords or tuple(entities.title_words(tokens)))
         return _unexplained(query, marked, leftovers.in_plans(query, tokens))
@@ -138,40 +100,8 @@ def build_query(marked: Marked, meaning: Meaning, entities: Entities, things: Th
             query = replace(query, form="what")
         if attached and "impersonal" in query.cues:  # "Where can I buy this?"
             query = replace(query, subjects=tuple(ref for ref in query.subjects if ref.kind != "me" or ref.hops))
+        query = replace(query, cues=query.cues | {"lacking"} if is_negated(marked) else query.cues)
         return replace(query, conditions=sides, wording=for_one_person(marked), plain_wording=for_the_frame(marked))
-    return query
-
-
-def _about_devices(query: Query, marked: Marked, things: Things) -> Query:
-    tokens = marked.tokens
-    owners = {ref for n, token in enumerate(tokens) if text_at(tokens, n + 1) == "'s" for ref in refs_in(token)}
-    doers = {ref for n, token in enumerate(tokens) if text_at(tokens, n + 1) != "'s" for ref in refs_in(token)}
-    query = replace(
-        query, subjects=tuple(ref for ref in query.subjects if ref not in owners - doers and ref.kind != "we")
-    )
-    acted = word_set("reported_actions") - {"left", "shut", "closed"}
-    is_period = query.when.past.point is None if query.when else "been" in {token.text for token in tokens}
-    if query.form == "whether" and is_period and any(token.text in acted for token in tokens):
-        query = replace(query, form="did")  # "Was it turned on today?" is not settled by its having been on
-    if query.form == "did" and "leave" in query.cues and not query.when and all(ref == ME for ref in query.subjects):
-        query = replace(query, form="whether")  # "Did I leave the heater on?" asks how it is now
-    if query.form == "did" and "or" in query.cues:  # "Was it Ben or a timer?"
-        query = replace(query, form="who")
-    if "forgot" in query.cues and query.state:  # who forgot to turn it off is who left it on
-        query = replace(query, state=_OPPOSITE[query.state])
-    if query.form == "when" and query.state in ("on", "open") and {"until", "till"} & {token.text for token in tokens}:
-        query = replace(query, state=_OPPOSITE[query.state])  # it was on until it went off
-    if query.devices:
-        return query
-    if query.room and query.state in ("open", "closed") and query.form not in ("events", "count", "what"):
-        door = [token.text for token in tokenize(query.room.words)] + ["door"]
-        return replace(query, devices=Devices(f"{query.room.words} door", things.devices_called(door)), room=None)
-    # A noun that is no device of this home: the question is not about the last one mentioned, or about all of them.
-    before_nouns = ("the", "'s", "our", *["many"] * (query.form == "count"))
-    for index, token in enumerate(tokens):
-        plain = token.text in word_set("function") | word_set("any_device") or token.text.isupper()
-        if text_at(tokens, index - 1) in before_nouns and (token.text in ("EVENT", "VALUE") or not plain):
-            return replace(query, devices=Devices(marked.text[token.start : token.end], ()))
     return query
 
 
@@ -209,6 +139,9 @@ def _roles(
 ) -> tuple[tuple[Ref, ...], tuple[Condition, ...]]:
     """Settles which of the people mentioned are asked about, and which only describe the answer."""
     texts, conditions = [token.text for token in tokens], list(found)
+    offers_values = len(conditions) > 1 and all(isinstance(one, HasValue) for one in conditions)
+    if offers_values and query.form != "whether" and "or" in texts and "and" not in texts:  # "French or Dutch"
+        conditions = [AnyOf(tuple(conditions))]
     if query.form == "who" and "or" not in texts:  # "Who is the pilot?"
         jobs = [ref for ref in subjects if ref.kind == "holder" and not (ref.hops or ref.side or ref.look)]
         subjects = tuple(ref for ref in subjects if ref not in jobs)
@@ -231,7 +164,8 @@ def _roles(
         is_described and not (conditions or "or" in texts)
     ):
         return subjects[:-1], (*conditions, Is(subjects[-1]))
-    if conditions and "or" not in texts and (query.form != "whether" or {"know", "anyone"} <= query.cues):
+    knows_somebody = "know" in query.cues and ("anyone" in query.cues or "JOB" in texts)
+    if conditions and "or" not in texts and (query.form != "whether" or knows_somebody):
         # "Who do I know that speaks Dutch?" is not about me.
         subjects = tuple(ref for ref in subjects if ref.hops or ref.kind not in ("me", "we"))
     return subjects, tuple(conditions)

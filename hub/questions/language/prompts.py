@@ -1,5 +1,7 @@
 """Rewords a question for the vision model: in the present tense, without names, rooms or times."""
 
+import re
+
 from hub.questions.language.entities import Marked
 from hub.questions.language.lexicon import word_set
 from hub.questions.language.references import refs_in
@@ -8,6 +10,8 @@ PLACEHOLDER = "the person"
 _PRESENT = {"was": "is", "did": "does", "wore": "is wearing", "wears": "is wearing", "had": "has", "colour": "color",
             "tshirt": "t-shirt", "jumper": "sweater", "trousers": "pants"}  # fmt: skip
 _THIRD_PERSON = {"am": "is", "are": "is", "were": "is", "do": "does", "have": "has"}
+_NEGATION = re.compile(r"\b((does|do) not|not|no)\b")
+_BETWEEN_PEOPLE = {"taller", "tallest", "shorter", "shortest", "closer", "closest"}
 _ASKING_WHO = {"who", "which", "what", "person", "one", "of", "people", "how", "many", "among", "else", "or", "and"}
 
 
@@ -38,9 +42,23 @@ def for_the_frame(marked: Marked) -> str:
     return _sentence(words).replace(f"{PLACEHOLDER}'s", "the")
 
 
+def is_negated(marked: Marked) -> bool:
+    """Whether a question picks people by what they lack, as "who is not wearing a hat?" does."""
+    texts = [token.text for token in marked.tokens]
+    picks = texts[0] in ("who", "which") or bool({"anyone", "someone", "many"}.intersection(texts[1:2]))
+    return picks and bool({"not", "no", "without"}.intersection(texts[2:]))
+
+
 def for_one_person(marked: Marked) -> str:
-    """A question about who, anyone or how many becomes one that can be asked of each person with yes or no."""
+    """A question about who, anyone or how many becomes one that can be asked of each person with yes or no.
+
+    The model overlooks a negation, so it is asked without. One person's region says nothing about who is taller.
+    """
     words = _words(marked)
+    if _BETWEEN_PEOPLE.intersection(words) and "hair" not in words:
+        return ""
+    if is_negated(marked):
+        words = _NEGATION.sub("", " ".join(words)).replace("without", "with").split()
     if words[:1] == ["whose"] and "is" in words:
         thing, quality = words[1 : words.index("is")], words[words.index("is") + 1 :]
         return _sentence(["is", PLACEHOLDER, "'s", *thing, *quality])

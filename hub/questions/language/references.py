@@ -197,12 +197,17 @@ def _share_owners(tokens: list[Token]) -> None:
 
 
 def _drop_appositions(tokens: list[Token]) -> None:
-    """In "my sister Anna" the name says it all, unless the question is whether it does: "Is my sister Anna?"."""
+    """In "my sister Anna" the name says it all, and in "Sam the baker" the job says which Sam.
+
+    That is unless the question is whether they are one: "Is my sister Anna?".
+    """
     for index in slots(tokens, "PERSON"):
         if text_at(tokens, index + 1) == "PERSON" and len(tokens) > 3:
             first, second = tokens[index].value, tokens[index + 1].value
             if first.hops and second.kind == "named" and not second.hops and text_at(tokens, index - 1) != "than":
                 _put(tokens, index, index + 2, second)
+            elif len(first.candidates) > 1 and second.job and not (first.hops or second.hops):
+                _put(tokens, index, index + 2, replace(first, job=second.job))
 
 
 def _pick_by_age(tokens: list[Token]) -> None:
@@ -221,7 +226,7 @@ def _pick_by_age(tokens: list[Token]) -> None:
 def take_exceptions(tokens: list[Token]) -> tuple[Ref, ...]:
     """Removes "apart from Ben", and returns whom it names."""
     found = list(table("exceptions").scan(tokens))
-    refs = tuple(tokens[end - 1].value for _, end, _ in found)
+    refs = tuple(ref for _, end, _ in found for ref in refs_in(tokens[end - 1]))
     for start, end, _ in reversed(found):
         del tokens[start:end]
     return refs
@@ -247,10 +252,4 @@ def mark_references(tokens: list[Token], text: str, about_a_photo: bool) -> None
     for index in reversed(range(len(tokens) - 2)):
         if text_at(tokens, index + 1) == "and" and refs_in(tokens[index]) and refs_in(tokens[index + 2]):
             start = index - (text_at(tokens, index - 1) == "both")
-            merge(
-                tokens,
-                start,
-                index + 3,
-                "GROUP",
-                refs_in(tokens[index]) + refs_in(tokens[index + 2]),
-            )
+            merge(tokens, start, index + 3, "GROUP", refs_in(tokens[index]) + refs_in(tokens[index + 2]))

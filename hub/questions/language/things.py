@@ -9,6 +9,7 @@ from hub.questions.language.tokens import Phrases, Token, merge, positions, reac
 from hub.questions.query import Devices, Room
 
 _OWNERS = frozenset({"the", "my", "our", "this", "that", "a", "an"})
+_LISTS = {("DEVICE", "and"), ("DEVICE", "or"), ("ROOM", "and")}
 _SPELT = {"1": "one", "2": "two", "3": "three", "4": "four", "5": "five"}
 
 
@@ -27,6 +28,18 @@ class _Device:
     names: frozenset[tuple[str, ...]]
     words: frozenset[str]
     """All that describes it: its names and its room."""
+
+
+def _join_lists(tokens: list[Token], text: str) -> None:
+    """Makes "the fan and the lamp" one slot, so that the second is not overlooked."""
+    for index in reversed(range(len(tokens) - 2)):
+        slot = tokens[index].text
+        if slot == text_at(tokens, index + 2) and (slot, tokens[index + 1].text) in _LISTS:
+            first, second = tokens[index], tokens[index + 2]
+            words, both = text[first.start : second.end], (first.value.names, second.value.names)
+            names = tuple(dict.fromkeys(sum(both, ()))) if all(both) else ()
+            found = Devices(words, names, plural=True) if slot == "DEVICE" else Room(words, names)
+            merge(tokens, index, index + 3, slot, found)
 
 
 class Things:
@@ -95,6 +108,7 @@ class Things:
                 room_ref = Room(text[tokens[start].start : tokens[end - 1].end], self.rooms_called(words))
                 end += text_at(tokens, end) == "camera"
                 merge(tokens, reach_back(tokens, start, _OWNERS, word_set("room_prepositions")), end, "ROOM", room_ref)
+        _join_lists(tokens, text)
 
     def _room_end(self, tokens: Sequence[Token], start: int) -> int | None:
         found = (phrases.match(tokens, start) for phrases in (self._room_names, table("rooms")))

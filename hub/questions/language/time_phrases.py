@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from typing import NamedTuple
 
 from hub.questions.language.lexicon import table, word_set
 from hub.questions.language.tokens import Token, text_at
@@ -197,20 +198,29 @@ def _decade(tokens: Sequence[Token], start: int, now: datetime) -> Found:
     return found[0], Days(span, span)
 
 
-def _length(tokens: Sequence[Token], start: int, now: datetime) -> Found:
-    """The last two hours, the next 3 days, ten minutes ago, in two days."""
-    word, before = tokens[start].text, text_at(tokens, start - 1)
-    sign = {"last": -1, "past": -1, "previous": -1, "next": 1, "coming": 1}.get(word, 0)
-    at = start + abs(sign)
+class Measured(NamedTuple):
+    end: int
+    seconds: float
+    counted: bool
+
+
+def length_at(tokens: Sequence[Token], at: int) -> Measured | None:
+    """An hour, half an hour, two and a half days, or a unit alone."""
     count = (at + 1, 1) if text_at(tokens, at) in word_set("articles") - {"the"} else None
     count = number_at(tokens, at) or count
     half = [token.text for token in tokens[count[0] : count[0] + 3]] == ["and", "a", "half"] if count else False
     unit = table("units").match(tokens, count[0] + 3 * half if count else at)
-    if not unit:
+    return Measured(unit[0], int(unit[1]) * (count[1] + half / 2 if count else 1), bool(count)) if unit else None
+
+
+def _length(tokens: Sequence[Token], start: int, now: datetime) -> Found:
+    """The last two hours, the next 3 days, ten minutes ago, in two days."""
+    word, before = tokens[start].text, text_at(tokens, start - 1)
+    sign = {"last": -1, "past": -1, "previous": -1, "next": 1, "coming": 1}.get(word, 0)
+    found = length_at(tokens, start + abs(sign))
+    if not found or found.seconds > 100 * 366 * 86400:
         return None
-    end, seconds = unit[0], int(unit[1]) * (count[1] + half / 2 if count else 1)
-    if seconds > 100 * 366 * 86400:
-        return None
+    end, seconds, count = found
     if sign:  # "last week" is the calendar's, "the last week" counts back from now
         rolls = count or before == "the" or word == "past" or seconds < 86400
         return (end, Length(sign * seconds)) if rolls else None

@@ -15,22 +15,6 @@ from hub.questions.query import Span, When
 
 P = TypeVar("P", Days, Hours, Clock, Length)
 
-_LEADS = {
-    "at",
-    "around",
-    "about",
-    "in",
-    "on",
-    "during",
-    "over",
-    "for",
-    "within",
-    "of",
-    "early",
-    "late",
-    "earlier",
-    "later",
-}
 _BOUNDS = {"since", "after", "before", "until", "till", "by", "between", "from", "and", "to"}
 _HALVES = ("early", "late")
 # The hour at which a part of the day turns from early to late, by the hour at which it ends.
@@ -58,7 +42,7 @@ def mark_times(tokens: list[Token], text: str, now: datetime) -> When | None:
     for index in positions(tokens):
         if not (found := piece_at(tokens, index, now)):
             continue
-        start = reach_back(tokens, index, {"the", "a"}, {"about", "around"}, _LEADS)
+        start = reach_back(tokens, index, {"the", "a"}, {"about", "around"}, word_set("before_times"))
         start += tokens[start].text == "on" and _on_is_a_state(tokens, start)
         if tokens[start].text in _HALVES:  # "in the early evening"
             start = reach_back(tokens, start, {"the"}, {"in", "during"})

@@ -64,6 +64,10 @@ def text_at(tokens: Sequence[Token], index: int) -> str:
     return tokens[index].text if 0 <= index < len(tokens) else ""
 
 
+def first_value(tokens: Sequence[Token], slot: str) -> Any:
+    return next((token.value for token in tokens if token.text == slot), None)
+
+
 def merge(tokens: list[Token], start: int, end: int, slot: str, value: Any = None) -> None:
     """Replaces tokens[start:end] with one token."""
     tokens[start:end] = [Token(slot, tokens[start].start, tokens[end - 1].end, value=value)]

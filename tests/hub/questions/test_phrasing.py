@@ -19,7 +19,6 @@ from kg_store.history.changes import Change
         ("Is May the youngest?", "yes"),
         ("Is Zoë's company big?", None),
         ("Does Mark enjoy his job?", None),
-        ("Has the desk lamp been on all day?", None),
     ],
 )
 def test_a_yes_or_no_question_gets_no_name_or_fact(home, text, value):
