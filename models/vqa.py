@@ -21,7 +21,7 @@ from models.blip.prompt import Prompter
 from models.blip.shape import END, PATCH, SIDE
 from models.card import CARD, Card
 from models.recipe import HubFile, Recipe
-from models.session import open_session, thread_count
+from models.session import open_session
 
 _file = partial(HubFile, "Salesforce/blip-vqa-base", "787b3d35d57e49572baabd22884b3d5a05acf072")
 IMAGES_KEPT = 3  # 11 MB each
@@ -45,15 +45,16 @@ class ImageEncoding:
 
 def _build(sources: Mapping[str, Path], folder: Path) -> None:
     from models.blip.export import write_model
+    from models.blip.pruning import STOCK_PRUNING, Pruning
     from models.weights import Checkpoint
 
-    write_model(Checkpoint(sources["weights"]), sources["tokenizer"], folder)
+    write_model(Checkpoint(sources["weights"]), sources["tokenizer"], folder, pruning=Pruning.load(STOCK_PRUNING))
 
 
 class VisualAnswerer:
     recipe: ClassVar[Recipe] = Recipe(
         name="vqa",
-        version=2,
+        version=3,
         purpose="visual questions: BLIP-VQA",
         licence="BSD-3-Clause",
         sources={
@@ -64,11 +65,9 @@ class VisualAnswerer:
     )
 
     def __init__(self, folder: Path) -> None:
-        self._image = open_session(folder / "image.onnx", spin=True)
-        # The text networks wait on memory, not arithmetic: more threads would only take time to wake.
-        text_threads = max(1, thread_count() // 2)
-        self._question = open_session(folder / "question.onnx", threads=text_threads)
-        self._answer = open_session(folder / "answer.onnx", threads=text_threads)
+        self._image, self._question, self._answer = (
+            open_session(folder / f"{name}.onnx", spin=True) for name in ("image", "question", "answer")
+        )
         self.facts = Card.read(folder).facts if (folder / CARD).exists() else None  # those in its metadata, if any
         self._prompter = Prompter(folder / "tokenizer.json", with_metadata=self.facts is not None)
         self._encodings: OrderedDict[bytes, ImageEncoding] = OrderedDict()
@@ -79,11 +78,12 @@ class VisualAnswerer:
         patches = patches_of(image)
         key = hashlib.sha256(patches.data).digest()
         with self._lock:
-            encoding = self._encodings.pop(key, None) or ImageEncoding(_run(self._image, {"patches": patches}))
-            self._encodings[key] = encoding
-            if len(self._encodings) > IMAGES_KEPT:
-                self._encodings.popitem(last=False)
-            return encoding
+            if key not in self._encodings:
+                if len(self._encodings) == IMAGES_KEPT:
+                    self._encodings.popitem(last=False)  # first, so that its memory is used again
+                self._encodings[key] = ImageEncoding(_run(self._image, {"patches": patches}))
+            self._encodings.move_to_end(key)
+            return self._encodings[key]
 
     def answer(
         self, encoding: ImageEncoding, question: str, top_k: int = 1, least: float = 0, metadata: Sequence[str] = ()

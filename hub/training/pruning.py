@@ -1,6 +1,6 @@
 """Chooses what to prune from BLIP: units by their effect on a loss, and tokens by a text, as TextPruner does."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -63,21 +63,15 @@ def measure(model: Any, losses: Iterable[Any]) -> dict[str, Importance]:
     return {name: meter.importance() for name, meter in meters.items()}
 
 
-def cheapest(
-    measured: Mapping[str, Importance], share: float, cost: Callable[[str], float] = lambda name: 1
-) -> dict[str, Cut]:
-    """Saves a share of the cost for the least harm. `cost` is that of one of a sublayer's units."""
+def cheapest(measured: Mapping[str, Importance], share: float) -> dict[str, Cut]:
+    """Removes the least harmful share of the units, which must all be of one kind."""
     pieces = []
     for name, importance in measured.items():
         size = 1 if SUBLAYERS[name].kind == "heads" else BLOCK  # neurons go in whole blocks of the quantisation
         for units in np.argsort(importance.harm, kind="stable").reshape(-1, size):
-            pieces.append((importance.harm[units].mean() / cost(name), size * cost(name), name, units))
+            pieces.append((importance.harm[units].mean(), name, units))
     kept = {name: np.ones(len(importance.harm), bool) for name, importance in measured.items()}
-    to_save = share * sum(saving for _, saving, _, _ in pieces)
-    for _, saving, name, units in sorted(pieces, key=lambda piece: piece[0]):
-        if saving > to_save:
-            break
-        to_save -= saving
+    for _, name, units in sorted(pieces, key=lambda piece: piece[0])[: int(share * len(pieces))]:
         kept[name][units] = False
     return {
         name: Cut(stays, measured[name].means @ ~stays.repeat(SUBLAYERS[name].unit_width))
@@ -94,8 +88,8 @@ def common_tokens(tokenizer: Path, share: float, texts: Iterable[str] = ()) -> A
     whole = Tokenizer.from_file(str(tokenizer))
     used = {number for text in texts for number in whole.encode(text).ids}
     useless, words = [], []
-    for number in reversed(range(whole.get_vocab_size())):  # they are in order of frequency
-        piece = whole.id_to_token(number).removeprefix("##")
+    for token, number in sorted(whole.get_vocab().items(), key=lambda pair: -pair[1]):  # the rarest come last
+        piece = token.removeprefix("##")
         if number <= MASK or number in used:
             continue
         if piece.startswith("[unused") or any(letter.isalpha() and ord(letter) > LAST_LATIN for letter in piece):
@@ -112,7 +106,9 @@ class _Meter:
 
     def __init__(self, reader: Any, unit_width: int) -> None:
         self._reader, self._unit_width = reader, unit_width
-        self._harm = self._sum = self._tokens = self._examples = 0
+        self._harm: Any = 0
+        self._sum: Any = 0
+        self._tokens = self._examples = 0
         self.hook = reader.register_forward_pre_hook(self._watch)
 
     def importance(self) -> Importance:

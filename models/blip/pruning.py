@@ -1,4 +1,4 @@
-"""What is left out of BLIP: attention heads, feed-forward neurons and tokens. Plain data, applied with NumPy."""
+"""What is left out of BLIP's text networks: heads, feed-forward neurons and tokens. Plain data, applied with NumPy."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from models.blip.shape import DECODER, ENCODER, HEAD, HEAD_WIDTH, LAYERS, VISION
+from models.blip.shape import DECODER, ENCODER, HEAD, HEAD_WIDTH, LAYERS
 from models.weights import Array
 
+STOCK_PRUNING = Path(__file__).with_name("pruning.npz")  # from script/export/blip.py
 _BY_TOKEN = (*(f"{bert}.embeddings.word_embeddings.weight" for bert in (ENCODER, DECODER)), f"{HEAD}.bias")
 _UNSPELLED_TOKENS = 2  # rows after the tokenizer's last; the first of them starts an answer
 
@@ -29,9 +30,6 @@ class Sublayer(NamedTuple):
 
 def _sublayers() -> Iterator[Sublayer]:
     for n in range(LAYERS):
-        layer = f"{VISION}.encoder.layers.{n}"
-        yield Sublayer("heads", (f"{layer}.self_attn.qkv",), f"{layer}.self_attn.projection")
-        yield Sublayer("neurons", (f"{layer}.mlp.fc1",), f"{layer}.mlp.fc2")
         for layer in (f"{bert}.encoder.layer.{n}" for bert in (ENCODER, DECODER)):
             for name in f"{layer}.attention", f"{layer}.crossattention":
                 makers = tuple(f"{name}.self.{kind}" for kind in ("query", "key", "value"))
@@ -89,11 +87,11 @@ class _PrunedWeights(Mapping[str, Array]):
     def __getitem__(self, key: str) -> Array:
         tensor, (layer, _, part) = self._whole[key], key.rpartition(".")
         if layer in self._cuts:
-            return tensor[:, self._channels(layer)] if part == "weight" else tensor + self._cuts[layer].shift
-        if layer in _MADE_BY and (reader := _MADE_BY[layer].reader) in self._cuts:
-            return tensor[np.resize(self._channels(reader), len(tensor))]  # a fused "qkv" has each channel thrice
-        if key in _BY_TOKEN and self._tokens is not None:
-            return tensor[np.append(self._tokens, [True] * _UNSPELLED_TOKENS)]
+            tensor = tensor[:, self._channels(layer)] if part == "weight" else tensor + self._cuts[layer].shift
+        elif layer in _MADE_BY and (reader := _MADE_BY[layer].reader) in self._cuts:
+            tensor = tensor[self._channels(reader)]
+        elif key in _BY_TOKEN and self._tokens is not None:
+            tensor = tensor[np.append(self._tokens, [True] * _UNSPELLED_TOKENS)]
         return tensor
 
     def _channels(self, reader: str) -> Array:

@@ -83,8 +83,9 @@ class _Bert:
         net = self.net
         ids, positions = (net.input(name, np.int64, [1, "tokens"]) for name in ("ids", "positions"))
         places = self._weights[f"{self._name}.embeddings.position_embeddings.weight"][:longest] + self._offset
-        parts = net.block_rows(self.table, ids), net.op("Gather", places, positions)
-        return net.add_and_normalise(*parts, *self._pair("embeddings.LayerNorm"), EPSILON)
+        return self._add_and_normalise(
+            "embeddings", net.block_rows(self.table, ids), net.op("Gather", places, positions)
+        )
 
     def heads(self, n: int, attention: str) -> int:
         return len(self._weights[f"{self._name}.encoder.layer.{n}.{attention}.self.query.bias"]) // HEAD_WIDTH
@@ -116,10 +117,12 @@ class _Bert:
 
     def _output(self, name: str, x: str, inner: str) -> str:
         weight, bias = self._pair(f"{name}.dense")
-        norm = self._pair(f"{name}.LayerNorm")
-        if not inner:
-            return self.net.op("LayerNormalization", self.net.op("Add", x, bias), *norm, epsilon=EPSILON)
-        return self.net.add_and_normalise(self.linear(inner, weight, bias), x, *norm, EPSILON)
+        return self._add_and_normalise(name, x, self.linear(inner, weight, bias) if inner else bias)
+
+    def _add_and_normalise(self, name: str, x: str, change: str | Array) -> str:
+        # An Add would be fused into SkipLayerNormalization, which takes three times as long on a few tokens.
+        total = self.net.op("Sum", x, change)
+        return self.net.op("LayerNormalization", total, *self._pair(f"{name}.LayerNorm"), epsilon=EPSILON)
 
     def _pair(self, name: str) -> tuple[Array, Array]:
         return _pair(self._weights, f"{self._name}.{name}")

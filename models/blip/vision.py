@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import onnx
 
-from models.blip.merging import Tokens, attention_bias, merge
+from models.blip.merging import Tokens, attend, attention_bias, merge, with_spare_channel
 from models.blip.shape import ENCODER, HEAD_WIDTH, PATCH, SIDE, VISION, WIDTH
 from models.blip.text import keys_and_values
 from models.network import FUSED, Network, floats, ints
@@ -50,13 +50,11 @@ def _layers(vit: "_RotatedViT", merges: Sequence[int]) -> Tokens:
     for n, fewer in enumerate(merges):
         layer = f"encoder.layers.{n}"
         normalised = vit.normalise(tokens.states)
-        thirds = zip(*(np.split(part, 3) for part in vit.pair(f"{layer}.self_attn.qkv")), strict=True)
+        query, key, value = zip(*(np.split(part, 3) for part in vit.pair(f"{layer}.self_attn.qkv")), strict=True)
+        thirds = with_spare_channel(HEAD_WIDTH**0.5, *query), with_spare_channel(0, *key), value
         queries, keys, values = (vit.read(normalised, f"{layer}.layer_norm1", *pair) for pair in thirds)
-        square = ints(1, 1, tokens.length, tokens.length)
-        bias = net.op("Expand", attention_bias(net, tokens), square) if tokens.length <= PATCHES else ""
-        weight, shift = vit.writing(*vit.pair(f"{layer}.self_attn.projection"))
-        seen = net.attention(queries, keys, values, weight.shape[1] // HEAD_WIDTH, bias)
-        change = net.linear(seen, weight, shift, LEVELS)
+        seen = attend(net, tokens, queries, keys, values)
+        change = net.linear(seen, *vit.writing(*vit.pair(f"{layer}.self_attn.projection")), LEVELS)
         tokens = tokens._replace(states=net.op("Add", tokens.states, change))
         if fewer:
             tokens = merge(net, tokens, queries, keys, fewer)

@@ -92,8 +92,16 @@ class Reader(OneGraphAtATime):
         def decode(tokens: Integers, positions: Integers, mask: Floats) -> Floats:
             nonlocal past, seen
             seen = np.concatenate([seen, positions])
-            context = {"memory": np.concatenate(memories), "past": past, "seen": seen, "member": np.array(member)}
-            following, past = self._run("decoder", tokens=tokens, positions=positions, bias=mask, **context)
+            following, past = self._run(
+                "decoder",
+                tokens=tokens,
+                positions=positions,
+                bias=mask,
+                seen=seen,
+                past=past,
+                memory=np.concatenate(memories),  # joined only now, so that no member keeps a copy
+                member=np.array(member),
+            )
             return following
 
         return AnswerTree(decode, START, END, LONGEST_ANSWER)

@@ -152,4 +152,5 @@ def _buckets(buckets: int, both_ways: bool) -> Array:
     each_way = buckets // 2 if both_ways else buckets
     distances, exact = abs(offsets) if both_ways else np.maximum(-offsets, 0), each_way // 2
     far = exact + (np.log2(np.maximum(distances / exact, 1)) / np.log2(REACH / exact) * exact).astype(np.int64)
-    return np.where(distances < exact, distances, np.minimum(far, each_way - 1)) + both_ways * each_way * (offsets > 0)
+    rows: Array = np.where(distances < exact, distances, np.minimum(far, each_way - 1))
+    return rows + each_way * (offsets > 0) if both_ways else rows
