@@ -3,6 +3,7 @@
 import threading
 import unicodedata
 from dataclasses import dataclass, replace
+from functools import partial
 
 from devices.events import Question
 from hub.household import Household
@@ -75,13 +76,14 @@ class Understanding:
 
     def _query(self, marked: Marked, question: Question, meaning: Meaning | None = None) -> Query:
         index, attached = self.index, bool(question.image)
+        build = partial(build_query, marked, entities=index.entities, things=index.things, attached=attached)
         if meaning:
-            return build_query(marked, meaning, index.entities, index.things, attached)
+            return build(meaning)
         meanings = self._classifier.meanings(sketch_of([token.text for token in marked.tokens]))
         meaning = meaning_for(marked, meanings, attached)
-        query = self._query(marked, question, meaning)
+        query = build(meaning)
         instead = about_a_photo(query, marked, meaning.confidence) if attached else None
-        return self._query(marked, question, instead) if instead else query
+        return build(instead) if instead else query
 
     def _introduced(self, marked: Marked) -> str | None:
         """The name in a reply to "who is asking?"."""

@@ -51,8 +51,9 @@ def who(here: Situation) -> Finding:
     device = found.one_device(here, query.devices)
     if "now" in query.cues and (last := here.graph.history.last_state(device)) and last.state == "off":
         raise Unanswerable("device.is", [found.state_evidence(here, device)], device=device, state="off")
-    changes = found.relevant_changes(here, device, query.state, by_the_eligible(here))
-    if {"last", "use"} <= query.cues and not may_be:
+    keep = (lambda change: change.cause in ("remote", "user")) if "afar" in query.cues else by_the_eligible(here)
+    changes = found.relevant_changes(here, device, query.state, keep)
+    if {"last", "use"} <= query.cues and not keep:
         changes = _latest_use(here, device, changes[0])
     causes = [(change, attribute(here.graph, change)) for change in changes]
     by_people = [(change, cause) for change, cause in causes if cause.kind == "people"]
@@ -69,9 +70,9 @@ def who(here: Situation) -> Finding:
     if cause.basis == "remote" and cause.present:
         here.note("who_did.bystanders", who=[here.who(presence) for presence in cause.present])
     phrase, evidence = _explained(here, change, cause), _evidence(here, change, cause)
-    if by_people:
+    if people or others:
         return naming(phrase, people, cause.certainty, evidence, others)
-    return Finding(phrase, cause.value(here.graph), cause.certainty, evidence)
+    return Finding(phrase, None if by_people else cause.value(here.graph), cause.certainty, evidence)
 
 
 def _verdict(here: Situation, cause: Attribution, suspects: list[Person]) -> bool | None:

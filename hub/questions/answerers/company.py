@@ -1,5 +1,6 @@
 """Picks the stays that answer "who?": in a room, with somebody, before or after them, coming or going."""
 
+import math
 from dataclasses import replace
 
 from hub.questions.answerers.matching import eligible
@@ -13,6 +14,17 @@ TOGETHER_S = 2.0  # people who come or go within this of each other do so togeth
 def eligible_stays(here: Situation, stays: list[Presence]) -> list[Presence]:
     may_be = eligible(here)
     return [stay for stay in stays if may_be(here.who(stay))] if may_be else stays
+
+
+def _are_together(one: Presence, other: Presence) -> bool:
+    overlap = max(one.start, other.start) <= min(one.end or math.inf, other.end or math.inf)
+    return overlap and one.room == other.room and (one.who or one.id) != (other.who or other.id)
+
+
+def have_met(stays: list[Presence]) -> bool:
+    """Whether one of these people was in a room with each of the others."""
+    count = len({stay.who for stay in stays})
+    return any(len({other.who for other in stays if _are_together(stay, other)}) == count - 1 for stay in stays)
 
 
 def company(search: Search) -> list[Presence]:
@@ -61,9 +73,11 @@ def present(search: Search) -> list[Presence]:
         return _neighbours(search)
     if search.people and not search.is_among:
         return company(search)
-    if "leave" in cues or ("arrive" in cues and not search.is_now):
+    if cues & {"leave", "arrive"}:
         return _passing(search, leaving="leave" in cues)
     stays = search.stays(20) if (search.latest or "last" in cues) and "first" not in cues else search.all_stays()
+    if "alone" in cues:
+        stays = [stay for stay in stays if not any(_are_together(stay, other) for other in stays)]
     stays = eligible_stays(search.here, stays)
     if stays and (search.latest or cues & {"first", "last"}):
         one = stays[-1] if "first" in cues else max(stays, key=lambda stay: stay.last_seen)

@@ -1,11 +1,10 @@
 """Who is, or was, where."""
 
-import math
 from dataclasses import replace
 
 from devices.answer import Certainty
 from hub.questions.answerers.bounds import with_bounds
-from hub.questions.answerers.company import company, eligible_stays, present
+from hub.questions.answerers.company import company, eligible_stays, have_met, present
 from hub.questions.answerers.stays import MOST_STAYS, SAME_VISIT_S, Search, visits
 from hub.questions.finding import Finding, Phrase, Unanswerable, naming, say, yes_or_no
 from hub.questions.situation import Situation, split_who
@@ -19,7 +18,7 @@ def _who(here: Situation) -> Finding:
     search = Search.of(here)
     if search.room is None and search.is_now and not search.people and "see" in cues and "home" not in cues:
         search = replace(search, room=here.own_room)
-    search = search.ever() if "leave" in cues else search
+    search = search.ever() if cues & {"leave", "arrive"} else search
     stays = present(search)
     everyone = list({stay.who or stay.id: here.who(stay) for stay in stays[::-1]}.values())
     people, others = split_who(everyone)
@@ -44,16 +43,6 @@ def _nobody(search: Search) -> Phrase:
     return search.say(("absent" if search.wanted != ["anyone"] else "nobody") + ("_now" if search.is_now else "_then"))
 
 
-def _have_met(stays: list[Presence]) -> bool:
-    """Whether all of these people were in one room at one time."""
-    everyone = {stay.who for stay in stays}
-    return any(
-        everyone
-        == {one.who for one in stays if one.room == stay.room and one.start <= stay.start <= (one.end or math.inf)}
-        for stay in stays
-    )
-
-
 def _whether(here: Situation) -> Finding:
     search, cues = Search.of(here), here.query.cues
     if "ongoing" in cues or ("arrive" in cues and "home" in cues and not search.span):
@@ -72,7 +61,7 @@ def _whether(here: Situation) -> Finding:
     inverted = "empty" in cues or (bool(cues & {"away", "leave"}) and search.is_now)
     missing = [person for person in search.people if all(stay.who != person.id for stay in stays)]
     if stays and (not missing or cues & {"anyone", "either", "or"}):
-        apart = "together" in cues and len(search.people) > 1 and not _have_met(stays)
+        apart = "together" in cues and len(search.people) > 1 and not have_met(stays)
         return yes_or_no(not inverted and not apart, search.saw(stays), "likely", search.evidence(stays))
     if not missing:
         return yes_or_no(

@@ -114,6 +114,7 @@ class ConditionReader:
             return None
         end = index + words.index("as") + 2
         named = [name for at, name in self._cues.items() if index < at < end]
+        named = named or [{"year": "age", "day": "birthday"}[word] for word in words[1:2] if word in ("year", "day")]
         attribute = named[0] if named else self._cue or self._attribute
         return (end, SharesWith(attribute, other)) if attribute else None
 
@@ -144,7 +145,8 @@ class ConditionReader:
         if word in _AGE_GROUPS:
             return index + 1, _AGE_GROUPS[word]
         number = number_at(self._tokens, index)
-        if number and word != "one" and number[1] < 130 and text_at(self._tokens, number[0]) in ("", "years"):
+        is_an_age = number and number[1] < 130 and text_at(self._tokens, number[0] + 1) not in _AGE_SIGNS
+        if number and is_an_age and word != "one" and text_at(self._tokens, number[0]) in ("", "years"):
             return number[0], AgeAgainst(0, number[1])
         return (index + 1, BornIn(self._when)) if word == "TIME" and born and self._when else None
 

@@ -48,6 +48,8 @@ def about_history(query: Query, marked: Marked) -> Query:
         query = replace(query, bound=None)
     if "left" in texts and text_at(marked.tokens, texts.index("left") - 1) == "is":  # "Who is left in the hall?"
         query = replace(query, cues=query.cues - {"leave"})
+    if "got" in texts and "have" in texts and query.form == "who":  # "Who have we got in the hall?"
+        query = replace(query, cues=query.cues - {"arrive"})
     return query
 
 
@@ -58,6 +60,7 @@ def _with_cues(query: Query, texts: list[str]) -> Query:
         "all": "and" in listed,
         "either": "or" in listed,
         "anyone": "or" in listed or "person" in texts,
+        "afar": "remotely" in texts or "app" in texts,
         "whether": texts[0] in word_set("auxiliaries"),
         "now": texts[:2] == ["who", "is"] and "".join(texts[2:3]).endswith("ing") and not query.when,
     }

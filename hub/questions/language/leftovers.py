@@ -90,6 +90,10 @@ def _about_presence(query: Query, tokens: Sequence[Token], text: str) -> list[To
         if room.text in ("ROOM", "HOME") and text[room.start : room.end].lower().startswith(("the ", "my ", "our "))
     ]
     found += _content(verbs, harmless | word_set("about_rooms"))
+    if query.form != "where":  # "Who went from the hall to the den?"
+        found += [token for token in tokens if token.text == "ROOM"][1:]
+    if any(ref.kind == "named" for ref in query.subjects):  # "Was the stranger Ben?"
+        found += [token for token in tokens if table("kinds_of_people").get([token.text]) == "unknown"]
     asks_for_company = query.form == "who" and len(query.subjects) == 1 and not query.subjects[0].is_group
     if asks_for_company and "with" not in query.cues:  # "Who is looking at Ben?"
         found += _content(tokens, harmless | word_set("about_rooms") | word_set("about_company"))
@@ -98,9 +102,10 @@ def _about_presence(query: Query, tokens: Sequence[Token], text: str) -> list[To
 
 def in_plans(query: Query, tokens: Sequence[Token]) -> list[Token]:
     """That the match is in the calendar does not say who won it."""
+    found = unrecorded("calendar", tokens)
     if query.form not in ("who", "whether"):  # "What is after the match?" is not the match
-        return [token for token in tokens if token.text in ("before", "after") and query.form != "distance"]
-    return _content(tokens, word_set("about_plans") | set(query.keywords) - set(query.strange_words))
+        return found + [token for token in tokens if token.text in ("before", "after") and query.form != "distance"]
+    return found + _content(tokens, word_set("about_plans") | set(query.keywords) - set(query.strange_words))
 
 
 def in_possessives(tokens: Sequence[Token]) -> list[Token]:
@@ -136,8 +141,10 @@ def in_conditions(query: Query, tokens: Sequence[Token], used: set[int]) -> list
         left += _content(tokens[1:2], harmless)  # "Who taught Anna French?"
     for index, token in enumerate(tokens):
         is_a_time = token.text == "TIME" and index not in used and query.attribute != "birthday"
+        is_a_length = index not in used and number_at(tokens, index) and text_at(tokens, index + 1) == "years"
         is_owned = token.text == "JOB" and text_at(tokens, index - 1) == "'s"  # "my dentist"
-        left += [token] * (is_a_time or is_owned or (token.text == "called" and text_at(tokens, index - 1) == "who"))
+        is_a_call = token.text == "called" and text_at(tokens, index - 1) == "who"
+        left += [token] * bool(is_a_time or is_a_length or is_owned or is_a_call)
         if token.text == "JOB" and text_at(tokens, index - 1) in ("a", "an") and index - 2 not in used:
             left += _content(tokens[index - 2 : index - 1], harmless | word_set("before_jobs"))  # "Who sued a lawyer?"
     return left

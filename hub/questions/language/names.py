@@ -96,7 +96,8 @@ class Names:
     def _bearers(self, tokens: Sequence[Token], index: int) -> list[str]:
         directory, token = self._directory, tokens[index]
         word = token.text
-        if self._after_article(tokens, index):
+        is_a_namesake = text_at(tokens, index - 1) == "which" and len(directory.familiar_names.get(word, ())) > 1
+        if self._after_article(tokens, index) and not is_a_namesake:
             return []
         in_place = self._stands_like_a_name(tokens, index)
         if self._is_common(word):

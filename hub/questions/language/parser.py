@@ -107,6 +107,8 @@ def build_query(marked: Marked, meaning: Meaning, entities: Entities, things: Th
 
 def _about_people(query: Query, marked: Marked, meaning: Meaning) -> Query:
     tokens = marked.tokens
+    if "same year" in marked.text.lower():
+        query = replace(query, cues=query.cues | {"year"})
     named = {name for *_, name in table("attributes").scan(tokens)}
     is_doubtful = (
         query.strange_words and meaning.attribute not in named and meaning.attribute_confidence < _SURE_OF_FACT

@@ -246,6 +246,8 @@ def mark_references(tokens: list[Token], text: str, about_a_photo: bool) -> None
                 break
     _follow_relations(tokens, about_a_photo)
     _share_owners(tokens)
+    if text_at(tokens, 0) == "which" and text_at(tokens, 1) == "PERSON" and len(tokens[1].value.candidates) > 1:
+        _put(tokens, 1, 2, replace(tokens[1].value, plural=True))  # "Which Sam ...?" is about every Sam
     _drop_appositions(tokens)
     _pick_by_age(tokens)
     mark_sides(tokens, stranded)

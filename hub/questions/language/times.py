@@ -39,7 +39,8 @@ def mark_times(tokens: list[Token], text: str, now: datetime) -> When | None:
             del tokens[start:end]
     parts: list[_Part] = []
     said: list[str] = []
-    for index in positions(tokens):
+    no_time = word_set("asking") | word_set("auxiliaries") | word_set("reported_actions")
+    for index in positions(tokens, lambda token: token.text not in no_time):
         if not (found := piece_at(tokens, index, now)):
             continue
         start = reach_back(tokens, index, {"the", "a"}, {"about", "around"}, word_set("before_times"))
@@ -60,7 +61,8 @@ def mark_times(tokens: list[Token], text: str, now: datetime) -> When | None:
     if not parts:
         return None
     for index in [n for n, token in enumerate(tokens) if token.text == "TIME"][:0:-1]:
-        del tokens[index]
+        if text_at(tokens, index - 1) not in ("and", "or"):  # two times are not one, so the second stays in sight
+            del tokens[index]
     words = " ".join(said)
     first, second = (
         When(_span(parts, now, False, flip), _span(parts, now, True, flip), words) for flip in (False, True)

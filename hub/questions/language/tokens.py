@@ -125,7 +125,7 @@ class Phrases(Generic[T]):
         """Every match that does not overlap an earlier one, as start, end and value."""
         start = 0
         while start < len(tokens):
-            found = self.match(tokens, start)
+            found = self.match(tokens, start) if tokens[start].text in self._longest else None
             if found:
                 yield start, *found
             start = found[0] if found else start + 1
