@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
-from devices.settings import File, Name, Port, Section, Wiring
+from devices.settings import File, Host, Name, Port, Section, Wiring
 from hub.config_file import read_table, usual_config, usual_data_dir
 from hub.errors import HubError
 from hub.knowledge.settings import KnowledgeSettings
@@ -50,7 +50,7 @@ class PrivacySettings(Section):
 
 class MetricsSettings(Section):
     enabled: bool = Field(default=False, description="Serve /metrics for Prometheus, and /health")
-    host: Name = Field(default="127.0.0.1", description="The address to listen on; there is no login")
+    host: Host = Field(default="127.0.0.1", description="The address to listen on; there is no login")
     port: Port = Field(default=9470, description="The port to listen on")
 
 
@@ -111,7 +111,8 @@ def load_config(path: Path | None) -> Config:
 def _relative_to(folder: Path, section: Any) -> Any:
     """Makes paths relative to the file, so that they do not depend on where a command is run."""
     if isinstance(section, BaseModel):
-        return section.model_copy(update={key: _relative_to(folder, value) for key, value in section})
+        given = section.model_fields_set  # updating the others would make them count as given
+        return section.model_copy(update={key: _relative_to(folder, value) for key, value in section if key in given})
     return folder / section.expanduser() if isinstance(section, Path) else section
 
 

@@ -49,7 +49,8 @@ class Replay:
         hub = self._hub
         match event:
             case DeviceCommand() | DeviceReport():
-                self._adopt_found_devices()
+                if hub.graph.history.last_state(event.device):  # a first state is only a baseline, in any room
+                    self._adopt_found_devices()
                 for change in hub.device_log.record([event]):
                     hub.look_after(change)
             case AudioChunk():

@@ -1,4 +1,4 @@
-"""Forgetting a person: in the graph, in the history, in the files' bytes and in later imports."""
+"""Forgetting a person: in the graph, in the history and in later imports."""
 
 import re
 from collections.abc import Iterable, Iterator, Set
@@ -88,8 +88,6 @@ def forget(person: Person, quads: Quads, people: People, faces: Faces, history: 
         _erase_facts(person_iri(person.id), quads)
         _redact(quads, Redactor(people.forgotten()))
     _erase_history(person.id, history)  # the hub may have seen them meanwhile
-    quads.database.scrub()
-    history.database.scrub()
 
 
 def _erase_history(person: str, history: History) -> None:

@@ -9,6 +9,7 @@ from typing import Self
 from kg_store import faces, forgetting, home, quads
 from kg_store.calendar import Calendar
 from kg_store.database import Database
+from kg_store.errors import StorageError
 from kg_store.history import schema
 from kg_store.history.log import History
 from kg_store.occasions import Casting
@@ -74,6 +75,17 @@ class Graph:
         """Erases a person, given by id or full name, from both files. Later imports leave them out."""
         known = self.people.require(person)
         forgetting.forget(known, self.quads, self.people, self.faces, self.history, self._casting)
+        try:
+            self.scrub()
+        except StorageError as error:
+            raise StorageError(
+                f"{error} They are forgotten, but traces remain until you run `kinsight forget {known.id}`."
+            ) from error
+
+    def scrub(self) -> None:
+        """Rewrites both files, so that no trace of what was erased is left."""
+        for database in self.databases:
+            database.scrub()
 
     def check(self) -> None:
         """Reads both files in full, and raises `StorageError` if one is damaged."""

@@ -29,6 +29,7 @@ from kg_store.vocabulary import (
 )
 
 LOAD_ALL_ABOVE = 200
+MOST_SUGGESTED = 5
 
 
 class Fact(NamedTuple):
@@ -206,7 +207,9 @@ class People:
         """The person or pet that a user means."""
         found = self.several([name_or_id]) or self.named(name_or_id) or self.having("name", name_or_id)
         if not found:
-            raise StoreError(f"Nobody is called {name_or_id!r}. `kinsight people` lists the full names.")
+            meant = " or ".join(person.name for person in self.several(self.called(name_or_id))[:MOST_SUGGESTED])
+            advice = f"Did you mean {meant}?" if meant else "`kinsight people` lists the full names."
+            raise StoreError(f"Nobody is called {name_or_id!r}. {advice}")
         if len(found) > 1:
             choices = "; ".join(f"{person.id} (born {person.birthday or 'on an unknown day'})" for person in found)
             raise StoreError(
@@ -276,6 +279,7 @@ class People:
 
     def set_fact(self, person: str, field: str, values: Iterable[str]) -> None:
         """Makes these the only values of a fact. What it removes stays removed when its file is imported again."""
+        field = fold(field).replace(" ", "_")
         subject, predicate = person_iri(person), predicate_of(field)
         wanted = [fact_triple(subject, field, value) for value in (clean(field, value) for value in values) if value]
         if field == "name":

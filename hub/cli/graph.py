@@ -104,6 +104,10 @@ def forget(name: Who, yes: Yes = False, config: ConfigOption = None) -> None:
     from hub.forgetting import erase
 
     with open_graph(config) as graph:
+        if name in graph.people.forgotten():  # an id, from an attempt that could not rewrite the files
+            graph.scrub()
+            typer.echo("No trace is left in the files.")
+            return
         person = graph.people.require(name)
         _confirm(f"Erase {person.name} for good?", yes)
         erase(graph, load(config).data_dir, person)

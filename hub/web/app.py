@@ -32,6 +32,8 @@ async def _invalid(_: Request, error: Exception) -> Response:
     """The usual reply would echo the input, which may be a password."""
     assert isinstance(error, RequestValidationError)
     first = error.errors()[0]
+    if isinstance(first.get("input"), bytes):  # as from `curl -d`
+        return problem(422, "Send JSON, with the header Content-Type: application/json.")
     return problem(422, f"{'.'.join(map(str, first['loc'][1:])) or 'The request'}: {first['msg']}.")
 
 

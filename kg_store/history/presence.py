@@ -9,6 +9,7 @@ from kg_store.database import Database
 from kg_store.errors import StorageError
 from kg_store.history.pictures import Pictures
 from kg_store.history.schema import CLOCK_SET, FOREVER, SPANS
+from kg_store.history.watches import SILENCE_S
 
 Kind = Literal["person", "stranger", "someone"]
 
@@ -112,10 +113,14 @@ class Presences:
             self.flush()
 
     def close_all(self) -> None:
-        """Ends every open interval at its last sighting."""
+        """Ends every open interval at its last sighting, or at a change in its room that it was still open for."""
         with self._database.transaction():
             self.flush()
-            self._database.execute(f"UPDATE presence SET end = last_seen WHERE span = {FOREVER} AND end IS NULL")
+            self._database.execute(
+                "UPDATE presence SET end = coalesce((SELECT max(at) FROM change WHERE room = presence.room"
+                f" AND timing = 'seen' AND at BETWEEN last_seen AND last_seen + {SILENCE_S}), last_seen)"
+                f" WHERE span = {FOREVER} AND end IS NULL"
+            )
             self._held.clear()
             self._written.clear()
 

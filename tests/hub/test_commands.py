@@ -142,3 +142,13 @@ def test_a_damaged_store_is_named_and_left_as_it_is(kinsight):
     assert (run.returncode, damaged.read_bytes()) == (1, content)
     assert "is damaged" in run.stderr
     assert "kinsight restore" in run.stderr
+
+
+def test_a_replay_follows_announced_devices_and_says_when_nothing_was_asked(kinsight, tmp_path):
+    plug = {"name": "Living room fan", "stat_t": "fan"}
+    lines = [{"t": T, "topic": "homeassistant/switch/fan/config", "payload": plug}]
+    lines += [{"t": T + 1, "topic": "fan", "payload": "OFF"}, {"t": T + 2, "topic": "fan", "payload": "ON"}]
+    assert "holds no question" in kinsight.run("replay", write_recording(tmp_path / "a.jsonl", lines)).stderr
+    lines.append({"t": T + 3, "topic": "kinsight/ask", "payload": "When was the living room fan turned on?"})
+    answer = json.loads(kinsight.run("replay", write_recording(tmp_path / "a.jsonl", lines), "--json").stdout)
+    assert answer["evidence"][0]["room"] == "living room"

@@ -75,3 +75,8 @@ def test_a_password_is_not_quoted_in_an_error(load):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(HubError, match=r"absent\.toml: No such file"):
         load_config(tmp_path / "absent.toml")
+
+
+def test_defaults_do_not_count_as_given(load):
+    assert load(CLEAN + '[voice]\nwake_word = "alexa"').voice.model_fields_set == {"wake_word"}
+    assert load(CLEAN).voice.model_fields_set == set()

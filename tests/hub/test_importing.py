@@ -14,8 +14,10 @@ from hub.cli.importing import import_files
 from hub.errors import HubError
 from hub.importing import Importing
 from hub.perception.settings import PerceptionSettings
+from kg_store.database import Database
+from kg_store.errors import StorageError
 from kg_store.graph import Graph
-from tests.kg_store.household import SAMPLES, ZONE, card, picture, regions
+from tests.kg_store.household import SAMPLES, ZONE, card, picture, regions, stored_bytes
 
 
 @pytest.fixture
@@ -127,3 +129,16 @@ def test_a_file_whose_name_is_not_utf8_is_not_taken_for_gone(graph, importing, t
     (photo := tmp_path / os.fsdecode(b"caf\xe9.jpg")).write_bytes(picture())
     importing.file(photo)
     assert (importing.take_back_missing(tmp_path), len(graph.photos.search(ZONE))) == ([], 1)
+
+
+def test_forgetting_can_be_finished_after_the_files_could_not_be_rewritten(kinsight, graph, monkeypatch):
+    def no_room(_):
+        raise StorageError("The disk is full.")
+
+    jo = graph.people.ensure("Jo Reed").id
+    with monkeypatch.context() as disk, pytest.raises(StorageError, match=f"kinsight forget {jo}"):
+        disk.setattr(Database, "scrub", no_room)
+        kinsight("forget", "Jo Reed")
+    assert b"Jo Reed" in stored_bytes(graph)
+    kinsight("forget", jo)
+    assert b"Jo Reed" not in stored_bytes(graph)

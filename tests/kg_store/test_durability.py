@@ -206,3 +206,12 @@ def test_who_leaves_while_the_disk_is_full_does_not_stay_in_the_room(graph):
     switch(graph, "on", NOON + 60)
     with Graph.open(graph.data_dir) as later:
         assert later.history.presence.get(stay.id).end == NOON + 10
+
+
+def test_who_was_there_for_a_change_still_was_after_a_crash(graph):
+    history = graph.history
+    history.presence.open("lounge", "corner", None, "stranger", NOON)
+    switch(graph, "on", NOON + 0.5)
+    with Graph.open(graph.data_dir) as restarted:
+        restarted.history.end_intervals()
+        assert [stay.end for stay in restarted.history.presence.during()] == [NOON + 0.5]

@@ -146,3 +146,11 @@ def test_dates_however_spelt(text, stored):
 def test_doubtful_dates_are_refused(text, cause):
     with pytest.raises(StoreError, match=cause):
         PartialDate.parse(text)
+
+
+def test_a_first_name_gets_a_suggestion_and_a_fact_may_be_spelt_as_it_is_shown(graph):
+    jo = graph.people.ensure("Jo Reed").id
+    with pytest.raises(StoreError, match="Did you mean Jo Reed"):
+        graph.people.require("jo")
+    graph.people.set_fact(jo, "Alma mater", ["Bath"])
+    assert graph.people.get(jo).value("alma_mater") == "Bath"

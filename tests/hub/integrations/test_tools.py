@@ -13,6 +13,8 @@ import pytest
 from bench.rig import KINSIGHT
 from devices.asyncapi import CHANNELS
 from devices.recordings.reader import read_recording
+from hub import config_file
+from hub.cli.init import init
 from hub.config import load_config
 from tests.devices.test_discovery import LIGHT, listed
 from tests.devices.test_protocols import changed, notify
@@ -124,7 +126,7 @@ def test_a_paused_camera_publishes_nothing(hub, probe, video):
 
 
 def test_camera_explains_mistakes_without_showing_a_password(hub, video):
-    assert "configured: den" in hub.run("camera", "attic", video, check=False).stderr
+    assert "configured are: den" in hub.run("camera", "attic", video, check=False).stderr
     assert "not a video" in hub.run("camera", "den", hub.config, check=False).stderr
     refused = hub.run("camera", "den", f"rtsp://me:sesame@127.0.0.1:{free_port()}/sesame", check=False)
     assert "Cannot open the camera rtsp://127.0.0.1" in refused.stderr and "sesame" not in refused.stderr
@@ -141,3 +143,12 @@ def test_the_topic_reference_is_complete_and_its_examples_fit_the_asyncapi_schem
     for topic, example in examples:
         schema = by_address[topic]["messages"]["json"]["payload"] | {"components": document["components"]}
         jsonschema.Draft7Validator(schema).validate(json.loads(example))
+
+
+def test_init_does_not_hide_the_services_configuration_behind_one_of_the_users(tmp_path, monkeypatch, capsys):
+    (system := tmp_path / "system.toml").write_text('data_dir = "data"')
+    monkeypatch.setattr(config_file, "SYSTEM_CONFIG", system)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    init(embedded=True)
+    assert "[mqtt]" in capsys.readouterr().out
+    assert load_config(None).data_dir == tmp_path / "data"

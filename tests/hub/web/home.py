@@ -23,7 +23,7 @@ class Home:
     def __init__(self, hub, port, probe, stage):
         self.hub, self.port, self.probe, self.stage = hub, port, probe, stage
         self.url = f"http://127.0.0.1:{port}"
-        self._steps = itertools.count()
+        self.steps = itertools.count()
 
     @property
     def setup_link(self):
@@ -36,7 +36,7 @@ class Home:
         return client.post("/api/setup", json={"code": self.setup_link.partition("#")[2], "password": PASSWORD})
 
     def film(self, camera, person):
-        frame = self.stage.frame(ROOMS[camera], person, next(self._steps))
+        frame = self.stage.frame(ROOMS[camera], person, next(self.steps))
         self.probe.publish(f"kinsight/camera/{camera}/frame", frame, qos=0)
         time.sleep(0.15)
 

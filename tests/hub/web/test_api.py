@@ -122,6 +122,10 @@ def test_bad_input_is_refused_with_its_cause(api, method, path, body, status, ca
     assert (reply.status_code, cause in reply.json()["detail"]) == (status, True), reply.text
 
 
+def test_json_without_its_content_type_is_told_what_is_missing(api):
+    assert "Content-Type" in api.post("/people", content=b'{"name": "Jo Reed"}').json()["detail"]
+
+
 def test_a_bad_fact_or_file_changes_nothing(api, past):
     birthday = f"/people/{past[0]}/facts/birthday"
     assert api.put(birthday, json={"values": ["17 May 1984"]}).status_code == 204

@@ -1,8 +1,10 @@
-"""One household's first day with the page, in Chromium. Each test carries on from the one before."""
+"""The page in Chromium. The tests share a hub, and each asks for the state that it needs through fixtures."""
 
+import itertools
 import re
 import shutil
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
@@ -15,13 +17,42 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"
 PATIENCE_MS = 60_000
 VIEWS = ["Ask", "Now", "Timeline", "People", "Privacy", "Set-up"]
 MARKUP = "<img src=x onerror=alert(1)> O'Brien"
+UNNAMED_CONTROL = re.compile(r"- (?:button|link|textbox|searchbox|combobox|img)(?::|$)", re.M)
 expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory, stage):
-    with running_home(tmp_path_factory.mktemp("home"), stage) as home:
+    with running_home(tmp_path_factory.mktemp("home"), stage) as home, home.client() as client:
+        home.claim(client).raise_for_status()
+        home.api = client
         yield home
+        assert "Traceback" not in home.hub.log.read_text() and "Unexpected" not in home.hub.log.read_text()
+
+
+def enrol(home, name):
+    photos = {"photos": home.stage.portrait(name)}
+    return home.api.post("/api/enrol/photos", data={"name": name}, files=photos).json()["person"]["id"]
+
+
+@pytest.fixture
+def grace(home):
+    """She is in the living room, and has turned on the TV."""
+    enrol(home, GRACE)
+    home.film_until("living", GRACE, GRACE)
+    for state in ("OFF", "ON"):
+        home.probe.publish("home/tv", state)
+    assert home.probe.ask("Who turned on the TV?")["people"] == [GRACE]
+
+
+@pytest.fixture
+def eileen(home):
+    """She is in the kitchen. Gives her id."""
+    person = enrol(home, EILEEN)
+    home.api.put(f"/api/people/{person}/opt-out", json={"opted_out": False})
+    home.api.put("/api/cameras/kitchen/pause", json={"paused": False})
+    home.film_until("kitchen", EILEEN, EILEEN)
+    return person
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +61,7 @@ def microphone(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def tab(home, microphone):
+def tab(microphone):
     fake = ("--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream")
     with chromium(*fake, f"--use-file-for-fake-audio-capture={microphone}%noloop") as browser:
         page = browser.new_page(viewport={"width": 360, "height": 740}, locale="en-GB", timezone_id="Asia/Tokyo")
@@ -38,8 +69,8 @@ def tab(home, microphone):
         yield page
 
 
-@pytest.fixture
-def page(tab, home):
+@contextmanager
+def watched(tab, home):
     """Fails a test in which a script fails, the content policy is broken, or anything foreign is asked for."""
     faults = []
     listeners = {
@@ -53,6 +84,16 @@ def page(tab, home):
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
     assert faults == []
+
+
+@pytest.fixture
+def page(tab, home):
+    """Logged in, on the Ask view."""
+    tab.goto("about:blank")
+    tab.request.post(f"{home.url}/api/login", data={"password": PASSWORD})
+    with watched(tab, home):
+        tab.goto(f"{home.url}/#/ask")
+        yield tab
 
 
 def go_to(page, view):
@@ -81,7 +122,18 @@ def upload(name, content):
     return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
 
 
-def test_the_first_visitor_needs_the_setup_link(page, home):
+def test_from_the_setup_link_to_all_set_and_a_hub_that_has_gone(tab, tmp_path, stage):
+    with running_home(tmp_path, stage) as home, watched(tab, home) as page:
+        choose_the_password(page, home)
+        get_a_camera_and_a_device_working(page, home)
+        enrol_with_one_bad_photo(page, home)
+        assert home.hub.stop() == 0
+        expect(page.locator("body")).to_have_class(re.compile("offline"))
+        page.get_by_role("link", name="People").click()
+        expect(page.get_by_role("alert")).to_contain_text("The hub does not answer")
+
+
+def choose_the_password(page, home):
     page.goto(home.url)
     expect(page.get_by_role("heading", name="Open the set-up link")).to_be_visible()
     page.goto(home.setup_link)
@@ -95,7 +147,7 @@ def test_the_first_visitor_needs_the_setup_link(page, home):
     expect(page.get_by_role("heading", level=1)).to_have_text("Set-up")
 
 
-def test_set_up_shows_what_is_not_working_until_it_is(page, home):
+def get_a_camera_and_a_device_working(page, home):
     silent = page.get_by_text("The hub listens on kinsight/camera/living/frame")
     expect(silent).to_be_visible()
     expect(page.get_by_text("No report yet from TV, heater")).to_be_visible()
@@ -109,7 +161,7 @@ def test_set_up_shows_what_is_not_working_until_it_is(page, home):
     page.keyboard.press("Escape")
 
 
-def test_enrolling_says_why_a_photo_was_rejected(page, home):
+def enrol_with_one_bad_photo(page, home):
     press(page, "Add a person")
     page.get_by_label("Full name").fill(GRACE)
     photos = [upload("grace.jpg", home.stage.portrait(GRACE)), upload("cup.jpg", home.stage.frame("kitchen"))]
@@ -121,6 +173,9 @@ def test_enrolling_says_why_a_photo_was_rejected(page, home):
 
 
 def test_now_follows_the_home_without_a_reload(page, home):
+    enrol(home, GRACE)
+    home.film_until("living", None, "nobody")
+    home.probe.publish("home/tv", "OFF")
     go_to(page, "Now")
     home.film_until("living", GRACE, GRACE)
     home.probe.publish("home/tv", "ON")
@@ -128,7 +183,7 @@ def test_now_follows_the_home_without_a_reload(page, home):
     expect(page.get_by_role("listitem").filter(has_text="TV")).to_contain_text(f"Probably {GRACE}")
 
 
-def test_an_answer_shows_its_certainty_and_the_frame(page):
+def test_an_answer_shows_its_certainty_and_the_frame(page, grace):
     answer = ask(page, "Who turned on the TV?")
     expect(answer.locator(".said")).to_contain_text(GRACE)
     expect(answer.locator(".chip")).to_have_text("Likely")
@@ -136,7 +191,7 @@ def test_an_answer_shows_its_certainty_and_the_frame(page):
 
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="eSpeak NG is not installed")
-def test_a_spoken_question_is_heard_by_the_hub(page, microphone):
+def test_a_spoken_question_is_heard_by_the_hub(page, grace, microphone):
     subprocess.run(["espeak-ng", "-s", "140", "-w", microphone, "Where is Grace Hopper?"], check=True)
     press(page, "Speak")
     expect(page.get_by_role("button", name="Done")).to_be_visible()
@@ -145,7 +200,7 @@ def test_a_spoken_question_is_heard_by_the_hub(page, microphone):
     expect(page.get_by_role("article").filter(has_text="Where is Grace")).to_contain_text("living room")
 
 
-def test_a_question_about_a_photo(page, home):
+def test_a_question_about_a_photo(page, home, grace):
     page.get_by_label("Photo", exact=True).set_input_files(upload("party.jpg", home.stage.frame("kitchen", GRACE)))
     answer = ask(page, "Who is this?")
     expect(answer.get_by_alt_text("Your photo")).to_be_visible()
@@ -153,7 +208,8 @@ def test_a_question_about_a_photo(page, home):
     press(page, "Remove the photo")
 
 
-def test_an_unknown_face_is_named(page, home):
+def test_an_unknown_face_is_named(page, home, eileen):
+    home.api.delete(f"/api/people/{eileen}")
     home.film_until("kitchen", EILEEN, "stranger")
     go_to(page, "People")
     page.get_by_label("somebody else's full name").fill(EILEEN)
@@ -163,7 +219,7 @@ def test_an_unknown_face_is_named(page, home):
     assert home.probe.ask("Who is in the kitchen?")["people"] == [EILEEN]
 
 
-def test_faces_are_added_from_a_camera(page):
+def test_faces_are_added_from_a_camera(page, eileen):
     open_person(page, EILEEN)
     press(page, "Add faces")
     press(page, "Use a camera")
@@ -174,7 +230,14 @@ def test_faces_are_added_from_a_camera(page):
     press(page, "Done")
 
 
-def test_a_correction_changes_the_answer_and_the_mistake_does_not_recur(page, home):
+@pytest.fixture
+def one_pose(home, monkeypatch):
+    """The enrolled photo is the staged one mirrored, so another pose is as near to it as to the face that is denied."""
+    home.film_until("living", None, "nobody")
+    monkeypatch.setattr(home, "steps", itertools.repeat(0))
+
+
+def test_a_correction_changes_the_answer_and_the_mistake_does_not_recur(page, home, one_pose, grace):
     answer = ask(page, "Who turned on the TV?")
     press(answer, "Wrong?")
     press(page, f"That wasn't {GRACE}")
@@ -191,7 +254,7 @@ def test_a_correction_changes_the_answer_and_the_mistake_does_not_recur(page, ho
     assert home.probe.ask("Who turned on the TV?")["value"] == GRACE
 
 
-def test_the_timeline_draws_and_filters_the_day(page):
+def test_the_timeline_draws_and_filters_the_day(page, grace, eileen):
     go_to(page, "Timeline")
     lanes = page.locator(".lane:not(.axis)")
     expect(page.get_by_role("button", name=f"{GRACE} in the living room").first).to_be_visible()
@@ -202,7 +265,7 @@ def test_the_timeline_draws_and_filters_the_day(page):
     expect(page.get_by_text("Nothing to show")).to_be_visible()
 
 
-def test_imported_names_stay_text_and_facts_and_relations_are_edited(page, home):
+def test_imported_names_stay_text_and_facts_and_relations_are_edited(page, home, grace, eileen):
     go_to(page, "People")
     card = f"BEGIN:VCARD\nVERSION:4.0\nFN:{MARKUP}\nEND:VCARD\n"
     page.get_by_label("Import files").set_input_files(upload("<b>phone.vcf", card.encode()))
@@ -228,18 +291,15 @@ def test_imported_names_stay_text_and_facts_and_relations_are_edited(page, home)
     expect(page.get_by_role("link", name=EILEEN)).to_be_hidden()
 
 
-@pytest.mark.parametrize("view", VIEWS)
-def test_each_view_fits_a_phone_and_names_its_controls(page, view):
-    go_to(page, view)
-    assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth")
-    page.wait_for_function("() => [...document.images].every((image) => image.naturalWidth > 0)")
-    unnamed = re.findall(
-        r"- (?:button|link|textbox|searchbox|combobox|img)(?::|$)", page.locator("body").aria_snapshot(), re.M
-    )
-    assert unnamed == []
+def test_each_view_fits_a_phone_and_names_its_controls(page, grace, eileen):
+    for view in VIEWS:
+        go_to(page, view)
+        assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth"), view
+        page.wait_for_function("() => [...document.images].every((image) => image.naturalWidth > 0)")
+        assert not UNNAMED_CONTROL.findall(page.locator("body").aria_snapshot()), view
 
 
-def test_opting_out_and_pausing(page, home):
+def test_opting_out_and_pausing(page, home, eileen):
     open_person(page, EILEEN)
     press(page, "Opt out")
     expect(page.get_by_text("Opted out of tracking")).to_be_visible()
@@ -250,7 +310,7 @@ def test_opting_out_and_pausing(page, home):
     assert home.probe.ask("Who is in the kitchen?")["certainty"] == "unknown"
 
 
-def test_exporting_and_forgetting(page, home):
+def test_exporting_and_forgetting(page, home, grace):
     go_to(page, "Privacy")
     with page.expect_download() as download:
         page.get_by_role("link", name="Export").click()
@@ -276,11 +336,3 @@ def test_after_logging_out_only_the_password_lets_one_back_in(page, home):
     page.get_by_label("Password", exact=True).fill(PASSWORD)
     press(page, "Log in")
     go_to(page, "Now")
-
-
-def test_the_page_says_when_the_hub_has_gone(page, home):
-    assert home.hub.stop() == 0
-    expect(page.locator("body")).to_have_class(re.compile("offline"))
-    page.get_by_role("link", name="People").click()
-    expect(page.get_by_role("alert")).to_contain_text("The hub does not answer")
-    assert "Traceback" not in home.hub.log.read_text() and "Unexpected" not in home.hub.log.read_text()

@@ -77,5 +77,5 @@ def test_the_address_that_is_announced(settings, url):
 
 @pytest.mark.parametrize("name", ["https://hub.home.arpa", "hub.home.arpa:8470"])
 def test_a_host_name_that_could_never_match_is_refused(name):
-    with pytest.raises(ValidationError, match="bare names"):
+    with pytest.raises(ValidationError, match="no scheme and no port"):
         WebSettings(hostnames=[name])
