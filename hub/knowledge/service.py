@@ -69,7 +69,7 @@ class Knowledge:
         if self._settings.path != "off":
             with _or_plain_vqa():
                 seen = find(self._library, self._base, image, objects(self._library, image), name)
-                return seen and sighting_evidence(seen)
+                return sighting_evidence(seen) if seen else None
         return None
 
     def answer(

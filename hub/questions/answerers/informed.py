@@ -22,6 +22,7 @@ class Informed:
     here: Situation
     scene: Scene
     subjects: dict[Figure, Subject]
+    choices: set[Figure]  # those whom the question does not name
 
     def candidates(self, figures: Sequence[Figure] = ()) -> list[Candidate]:
         """The placeholders number the figures, from left to right unless they are given."""
@@ -39,7 +40,8 @@ class Informed:
         """
         here, figures = self.here, self.scene.figures
         chosen, renumbered = _chosen(best, figures), [*figures[1:], figures[0]]
-        if len(figures) < 2 or not chosen or chosen != _chosen(self.candidates(renumbered)[0], renumbered):
+        is_a_choice = len(self.choices) > 1 and chosen and self.choices.issuperset(chosen)
+        if not is_a_choice or chosen != _chosen(self.candidates(renumbered)[0], renumbered):
             raise Unanswerable("visual.unsure", [here.in_picture(self.scene)])
         everyone = [here.who(figure) for figure in chosen]
         evidence = [here.in_picture(self.scene, figure) for figure in chosen]
@@ -59,14 +61,15 @@ def informed(here: Situation) -> Informed | None:
             called[subjects.one_person(here, ref).id].append(ref.words)
     except Unanswerable:
         return None
-    scene = views.scene_for(here, here.graph.people.several(called))
+    named = set(called)
+    scene = views.scene_for(here, here.graph.people.several(named))
     seen = {figure: person for figure in scene.figures if (person := here.person(figure.person))}
-    if not seen or called.keys() - {person.id for person in seen.values()}:
+    if not seen or named - {person.id for person in seen.values()}:
         return None
     told = {figure: Subject(box=figure.face or figure.body) for figure in scene.figures}
     for figure, person in seen.items():
         told[figure] = Subject((person.name, *called[person.id]), told[figure].box, _facts_of(here, person, facts))
-    return Informed(here, scene, told)
+    return Informed(here, scene, told, {figure for figure in told if figure.person not in named})
 
 
 def _facts_of(here: Situation, person: Person, facts: Collection[str]) -> dict[str, list[str]]:

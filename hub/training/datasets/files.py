@@ -1,6 +1,7 @@
 """Reads a data set's files, and says where one is malformed."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -64,7 +65,7 @@ class Document:
 
     def image(self, place: Place, name: str) -> Path:
         path = self.path.parent / name.replace("\\", "/")
-        if not path.is_file():
+        if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
             raise self.fault(place, f"there is no image {path}")
         return path
 

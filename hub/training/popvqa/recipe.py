@@ -1,11 +1,8 @@
 """From examples to a folder that the hub loads: mix, train, prune, quantise."""
 
-from collections import ChainMap
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import cast
 
-from huggingface_hub import hf_hub_download
 from peft import get_peft_model_state_dict, set_peft_model_state_dict
 from transformers import set_seed
 
@@ -18,10 +15,11 @@ from hub.training.popvqa.model import TextNetworks, with_adapters
 from hub.training.popvqa.pictures import Pictures
 from hub.training.pruning import Shares, choose
 from hub.training.runs import Run, fit, is_main_process, main_process_first, uses_bf16
+from hub.training.stock import stock_checkpoint
 from models.blip.export import write_model
 from models.blip.prompt import NO_METADATA, Prompter
+from models.blip.shape import VISION
 from models.card import Card
-from models.errors import ModelError
 from models.library import Library
 from models.progress import progress_bar
 from models.recipe import HubFile
@@ -43,7 +41,7 @@ def train(
     rows = mix(examples, run.steps * run.batch, run.seed)
     samples = mix(examples, min(PRUNING_EXAMPLES, len(examples)) * shares.needs_losses, run.seed)
     with main_process_first():
-        stock = _stock_checkpoint()
+        stock = stock_checkpoint(cast(HubFile, VisualAnswerer.recipe.sources["weights"]))
         weights = Checkpoint(stock / "model.safetensors")
         pictures = Pictures(run.folder / "cache", weights, library)
         pictures.prepare([*rows, *samples])
@@ -57,13 +55,14 @@ def train(
     adapters, model = get_peft_model_state_dict(model), with_adapters(TextNetworks(stock))
     set_peft_model_state_dict(model, adapters)
     networks = model.merge_and_unload()
-    trained = {name: tensor.numpy() for name, tensor in networks.state_dict().items()}
+    trained = {name: tensor for name, tensor in weights.items() if name.startswith(VISION)}
+    trained |= {name: tensor.numpy() for name, tensor in networks.state_dict().items()}
     card = Card(model=VisualAnswerer.recipe.name, facts=facts)
     tokenizer = stock / "tokenizer.json"
     with progress_bar("Exporting"), exported(run.folder, card) as folder:
         losses = (networks(**collate(samples[at : at + run.batch]))["loss"] for at in range(0, len(samples), run.batch))
         pruning = choose(shares, networks, losses, tokenizer, _texts(examples, facts or ()))
-        write_model(ChainMap(trained, weights), tokenizer, folder, pruning=pruning, text_bits=text_bits)
+        write_model(trained, tokenizer, folder, pruning=pruning, text_bits=text_bits)
 
 
 def _texts(examples: Sequence[Example], facts: Sequence[str]) -> Iterator[str]:
@@ -72,13 +71,3 @@ def _texts(examples: Sequence[Example], facts: Sequence[str]) -> Iterator[str]:
         metadata = metadata_for(example.people, (), facts, 1, 1)
         yield " ".join(map(metadata.hide_names, (example.question, *set(example.answers))))
         yield from metadata.parts
-
-
-def _stock_checkpoint() -> Path:
-    source = cast(HubFile, VisualAnswerer.recipe.sources["weights"])
-    try:
-        for name in ("config.json", "tokenizer.json", source.path):
-            path = hf_hub_download(source.repo, name, revision=source.revision)
-    except OSError as error:
-        raise ModelError(f"Cannot download {source.repo}, which training starts from: {error}") from error
-    return Path(path).parent

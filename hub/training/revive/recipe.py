@@ -97,7 +97,7 @@ class _School:
 
     def cross_validate(self, cases: Sequence[Case], run: Run, folds: int) -> dict[Example, list[str]]:
         """For each question, the vote and then each member's answer, from a reader that never saw its picture."""
-        answers = {}
+        answers: dict[Example, list[str]] = {}
         for fold in sorted({case.example.fold(folds) for case in cases}):
             unseen = [case for case in cases if case.example.fold(folds) == fold]
             rest = [case for case in cases if case.example.fold(folds) != fold]

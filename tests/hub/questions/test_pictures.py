@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ from devices.events import Frame, Question
 from hub.config import Config
 from hub.core import Hub
 from hub.importing import Importing
-from hub.perception.images import encode_jpeg
+from hub.perception.images import decode_image, encode_jpeg
 from hub.questions.service import Questions
 from kg_store.graph import Graph
 from models.library import Library
@@ -70,6 +71,11 @@ def test_who_is_scored_for_each_person(hub):
     assert (answer.people, answer.alternatives) == ([HER], [HIM])
     assert ask(hub, "Who is wearing a helmet?", room="lounge").people == []
     assert ask(hub, "Where was the person in the blue shirt born?", room="lounge").value == "Graz"
+
+
+def test_who_lacks_something_is_not_who_has_it(hub):
+    assert ask(hub, "Who doesn't have long hair?", room="lounge").people == [HIM]
+    assert ask(hub, "Who besides Uma has long hair?", room="lounge").people == []
 
 
 def test_the_people_in_an_attached_photo(hub):
@@ -136,6 +142,8 @@ def test_a_photos_own_tags_name_people_without_a_matchable_face(hub):
 class Recorder:
     """Takes the vision model's place, to show what reaches it."""
 
+    facts = None
+
     def __init__(self, reply):
         self.reply, self.questions = reply, []
 
@@ -175,3 +183,66 @@ def test_woman_in_an_answer_becomes_her_name(hub):
     questions, _ = recording(hub, "woman")
     assert ask(hub, "What is in front of the wall?", questions, image=clip("fg")[3]).people == [HER]
     assert ask(hub, "What is in front of the wall?", questions, image=clip("e1")[3]).value == "woman"
+
+
+class Trained(Recorder):
+    """A model with metadata, whose reply is a function of it."""
+
+    facts = ("occupation", "birthday")
+
+    def answer(self, encoding, question, top_k, least=0, metadata=()):
+        self.questions.append((question, list(metadata)))
+        return [Candidate(*self.reply(metadata))]
+
+
+def trained(hub, reply):
+    library, model = Library(packaged_weights=True), Trained(reply)
+    library.substitute(VisualAnswerer, model)
+    return Questions(hub.graph, library, hub.perception, hub.household), model
+
+
+def the_vet(metadata):
+    return next(part.split()[0] for part in metadata if "vet" in part), 0.9
+
+
+@pytest.mark.parametrize("attached", [False, True])
+def test_a_trained_models_placeholder_becomes_the_name_of_a_matched_face(hub, attached):
+    questions, model = trained(hub, the_vet)
+    answer = ask(hub, "Who made the cake?", questions, room="lounge", image=clip("fg")[3] if attached else None)
+    assert (answer.people, answer.certainty) == ([HER], "possible")
+    left, right = model.questions[0][1]
+    assert re.fullmatch(r"person1 at( \d+){4}, birthday 1992, occupation vet;", left)
+    assert re.fullmatch(r"person2 at( \d+){4}, birthday 1980, occupation baker;", right)
+
+
+def test_a_trained_model_sees_no_name_and_needs_a_choice_of_others(hub):
+    questions, model = trained(hub, the_vet)
+    text, pair = "Who is holding Karl's hand?", clip("fg")[3]
+    assert ask(hub, text, questions, image=pair).value is None
+    assert model.questions[0][0] == "who is holding person2's hand?"
+    both = decode_image(pair)
+    third = cv2.resize(decode_image(clip("e1")[3]), (len(both) * 4 // 3, len(both)))
+    three = encode_jpeg(np.hstack([both, third]), 90)
+    assert ask(hub, text, questions, image=three).people == [HER]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        lambda metadata: ("person1", 0.99),  # a habit, whoever that is
+        lambda metadata: ("person3", 0.99),
+        lambda metadata: ("person0", 0.99),
+        lambda metadata: (the_vet(metadata)[0], 0.5),
+        lambda metadata: ("uma roy", 0.99),
+    ],
+)
+@pytest.mark.parametrize("text", ["Who made the cake?", "What is in front of the wall?"])
+def test_a_trained_models_guess_names_nobody(hub, text, reply):
+    answer = ask(hub, text, trained(hub, reply)[0], image=clip("fg")[3])
+    assert (answer.value, answer.people) == (None, [])
+
+
+@pytest.mark.parametrize("name", ["f1", "e1", "empty"])
+def test_a_placeholder_without_a_choice_of_people_is_no_answer(hub, name):
+    questions, _ = trained(hub, lambda metadata: ("person1", 0.99))
+    assert ask(hub, "What is in front of the wall?", questions, image=clip(name)[3]).value is None

@@ -42,10 +42,10 @@ def test_a_model_learns_from_metadata_and_answers_over_mqtt(tmp_path, stage, mos
     rows = row | {"answer": "teapot", "people": [{"name": GRACE}]}, row | {"answer": "violin"}
     data.write_text("\n".join(map(json.dumps, rows)))
 
-    train = [*KINSIGHT, "train", "vqa", data, "--out", tmp_path / "run", "--steps", "24", "--batch", "3"]
+    train = [*KINSIGHT, "train", "vqa", data, "--out", tmp_path / "run", "--steps", "16", "--batch", "3"]
     pruning = ["--prune-heads", "0.05", "--prune-ffn", "0.1", "--prune-vocabulary", "0.8"]
     settings = subprocess.check_output([*train, "--learning-rate", "0.001", *pruning], text=True)
-    assert size_on_disk(tmp_path / "run" / "model") < 270e6  # 313 MB without pruning
+    assert size_on_disk(tmp_path / "run" / "model") < 290e6  # 334 MB without pruning
     with Probe(mosquitto.port) as probe, Daemon(tmp_path, mosquitto.port, settings) as hub:
         assert json.loads(hub.run("evaluate", data, "--json").stdout)["soft"]["accuracy"] == 100
         probe.wait_for_status("online")
