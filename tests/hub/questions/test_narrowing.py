@@ -27,6 +27,8 @@ ROSE, WILL, MARK, JONAH = "Rose Okafor", "Will Okafor", "Mark Adeyemi", "Jonah O
         ("Who is a pilot or a lawyer?", f"José Álvarez, {MARK}"),
         ("Which Sam is older?", "Sam Carter"),
         ("Who is alone?", "May Okafor"),
+        ("Is May on her own?", "yes"),
+        ("Is Mark all by himself?", "no"),
         ("Do I know a lawyer?", "yes"),
         ("How old is Sam the baker?", "52"),
     ],
