@@ -1,4 +1,4 @@
-"""Chooses what to prune from BLIP: units by their effect on a loss, and tokens by a text, as TextPruner does."""
+"""Chooses what to prune from the text networks: units by their effect on a loss, and tokens by a text."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import torch
 from tokenizers import Tokenizer
 
 from models.blip.pruning import SUBLAYERS, Cut, Pruning
-from models.blip.shape import END
+from models.blip.shape import END, VISION
 from models.weights import BLOCK, Array
 
 MASK = END + 1  # the last special token
@@ -39,9 +39,8 @@ class Importance:
     means: Array  # [WIDTH, channels]: what each channel adds to the states on average
 
 
-def choose(shares: Shares, model: Any, losses: Iterable[Any], tokenizer: Path, texts: Iterable[str]) -> Pruning:
+def choose(shares: Shares, measured: Mapping[str, Importance], tokenizer: Path, texts: Iterable[str] = ()) -> Pruning:
     """Takes heads and neurons wherever in the model they matter least, and no token that is in the texts."""
-    measured = measure(model, losses) if shares.needs_losses else {}
     cuts: dict[str, Cut] = {}
     for kind, share in ("heads", shares.heads), ("neurons", shares.neurons):
         cuts |= cheapest({name: one for name, one in measured.items() if SUBLAYERS[name].kind == kind}, share)
@@ -51,7 +50,9 @@ def choose(shares: Shares, model: Any, losses: Iterable[Any], tokenizer: Path, t
 def measure(model: Any, losses: Iterable[Any]) -> dict[str, Importance]:
     """`losses` must run the model lazily, a batch for each. Its layers have the names of the checkpoint."""
     meters = {
-        name: _Meter(layer, SUBLAYERS[name].unit_width) for name, layer in model.named_modules() if name in SUBLAYERS
+        name: _Meter(layer, SUBLAYERS[name].unit_width)
+        for name, layer in model.named_modules()
+        if name in SUBLAYERS and not name.startswith(VISION)
     }
     model.eval().requires_grad_(False)
     try:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.blip.shape import HEAD_WIDTH, HEADS, WIDTH
+from models.blip.shape import HEAD_WIDTH, WIDTH
 from models.network import FUSED, Network, floats, ints
 from models.weights import Array
 
@@ -51,12 +51,12 @@ def merge(net: Network, tokens: Tokens, queries: str, keys: str, fewer: int) -> 
     return Tokens(net.reshape(states, 1, count, WIDTH), size, count)
 
 
-def attend(net: Network, tokens: Tokens, queries: str, keys: str, values: str) -> str:
+def attend(net: Network, tokens: Tokens, queries: str, keys: str, values: str, heads: int) -> str:
     """Adds `attention_bias` through the spare channel of each head, as ONNX Runtime's flash attention takes no bias."""
-    spare = np.tile(np.arange(KEY_WIDTH) == HEAD_WIDTH, (1, HEADS)).astype(np.float32)
+    spare = np.tile(np.arange(KEY_WIDTH) == HEAD_WIDTH, (1, heads)).astype(np.float32)
     keys = net.op("Gemm", net.op("Log", tokens.sizes), spare, net.reshape(keys, tokens.length, -1))
     operands = queries, net.reshape(keys, 1, tokens.length, -1), values
-    return net.op("MultiHeadAttention", *operands, num_heads=HEADS, scale=HEAD_WIDTH**-0.5, domain=FUSED)
+    return net.op("MultiHeadAttention", *operands, num_heads=heads, scale=HEAD_WIDTH**-0.5, domain=FUSED)
 
 
 def with_spare_channel(constant: float, weight: Array, bias: Array) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""What is left out of BLIP's text networks: heads, feed-forward neurons and tokens. Plain data, applied with NumPy."""
+"""What is left out of BLIP: attention heads, feed-forward neurons and tokens. Plain data, applied with NumPy."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from models.blip.shape import DECODER, ENCODER, HEAD, HEAD_WIDTH, LAYERS
+from models.blip.shape import DECODER, ENCODER, HEAD, HEAD_WIDTH, LAYERS, VISION
 from models.weights import Array
 
-STOCK_PRUNING = Path(__file__).with_name("pruning.npz")  # from script/export/blip.py
+STOCK_PRUNING = Path(__file__).with_name("pruning.npz")  # from script/export/blip/
 _BY_TOKEN = (*(f"{bert}.embeddings.word_embeddings.weight" for bert in (ENCODER, DECODER)), f"{HEAD}.bias")
 _UNSPELLED_TOKENS = 2  # rows after the tokenizer's last; the first of them starts an answer
 
@@ -30,6 +30,9 @@ class Sublayer(NamedTuple):
 
 def _sublayers() -> Iterator[Sublayer]:
     for n in range(LAYERS):
+        layer = f"{VISION}.encoder.layers.{n}"
+        yield Sublayer("heads", (f"{layer}.self_attn.qkv",), f"{layer}.self_attn.projection")
+        yield Sublayer("neurons", (f"{layer}.mlp.fc1",), f"{layer}.mlp.fc2")
         for layer in (f"{bert}.encoder.layer.{n}" for bert in (ENCODER, DECODER)):
             for name in f"{layer}.attention", f"{layer}.crossattention":
                 makers = tuple(f"{name}.self.{kind}" for kind in ("query", "key", "value"))
@@ -44,6 +47,9 @@ _MADE_BY = {maker: sublayer for sublayer in SUBLAYERS.values() for maker in subl
 class Cut(NamedTuple):
     kept: Array  # for each unit, whether it stays
     shift: Array  # for the reader's bias: what the other units added on average
+    # For each channel that goes: some of those that stay, and the blend of them that takes its place.
+    stand_ins: Array = np.zeros((1, 0), np.int16)
+    blend: Array = np.zeros((1, 0), np.float16)
 
 
 @dataclass(frozen=True)
@@ -87,12 +93,19 @@ class _PrunedWeights(Mapping[str, Array]):
     def __getitem__(self, key: str) -> Array:
         tensor, (layer, _, part) = self._whole[key], key.rpartition(".")
         if layer in self._cuts:
-            tensor = tensor[:, self._channels(layer)] if part == "weight" else tensor + self._cuts[layer].shift
+            tensor = self._reading(layer, tensor) if part == "weight" else tensor + self._cuts[layer].shift
         elif layer in _MADE_BY and (reader := _MADE_BY[layer].reader) in self._cuts:
-            tensor = tensor[self._channels(reader)]
+            tensor = tensor[np.resize(self._channels(reader), len(tensor))]  # a fused "qkv" has each channel thrice
         elif key in _BY_TOKEN and self._tokens is not None:
             tensor = tensor[np.append(self._tokens, [True] * _UNSPELLED_TOKENS)]
         return tensor
+
+    def _reading(self, reader: str, weight: Array) -> Array:
+        cut, stays = self._cuts[reader], self._channels(reader)
+        blends = np.zeros(((~stays).sum(), stays.sum()), np.float32)
+        np.put_along_axis(blends, cut.stand_ins, cut.blend, axis=1)
+        kept: Array = weight[:, stays] + weight[:, ~stays] @ blends
+        return kept
 
     def _channels(self, reader: str) -> Array:
         return self._cuts[reader].kept.repeat(SUBLAYERS[reader].unit_width)

@@ -53,7 +53,7 @@ def _layers(vit: "_RotatedViT", merges: Sequence[int]) -> Tokens:
         query, key, value = zip(*(np.split(part, 3) for part in vit.pair(f"{layer}.self_attn.qkv")), strict=True)
         thirds = with_spare_channel(HEAD_WIDTH**0.5, *query), with_spare_channel(0, *key), value
         queries, keys, values = (vit.read(normalised, f"{layer}.layer_norm1", *pair) for pair in thirds)
-        seen = attend(net, tokens, queries, keys, values)
+        seen = attend(net, tokens, queries, keys, values, len(value[1]) // HEAD_WIDTH)
         change = net.linear(seen, *vit.writing(*vit.pair(f"{layer}.self_attn.projection")), LEVELS)
         tokens = tokens._replace(states=net.op("Add", tokens.states, change))
         if fewer:

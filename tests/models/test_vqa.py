@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from models.assemble import save
+from models.blip.pruning import STOCK_PRUNING, Pruning
 from models.blip.shape import LAYERS, SIDE
 from models.blip.vision import image_encoder
 from models.manifest import size_on_disk
@@ -107,12 +108,13 @@ def test_answers_match_transformers(vqa, original):
     assert found == list(original.answers(image, questions))
 
 
-def test_without_merging_the_image_encoder_matches_transformers(original, tmp_path):
+@pytest.mark.parametrize(("pruning", "tolerance"), [(Pruning(), 0.08), (Pruning.load(STOCK_PRUNING), 0.16)])
+def test_without_merging_the_image_encoder_matches_transformers(original, tmp_path, pruning, tolerance):
     blip, image = original.model.requires_grad_(False), cv2.resize(frame("fg"), (SIDE, SIDE))
     weights = {key: tensor.numpy() for key, tensor in blip.state_dict().items()}
-    save(image_encoder(weights, merges=[0] * LAYERS), tmp_path / "image.onnx")
+    save(image_encoder(pruning.weights(weights), merges=[0] * LAYERS), tmp_path / "image.onnx")
     (found,) = open_session(tmp_path / "image.onnx").run(["text_encoder.value7"], {"patches": patches_of(image)})
     seen = blip.vision_model(original.inputs(image, "").pixel_values)[0]
     expected = blip.text_encoder.encoder.layer[7].crossattention.self.value(seen)[0].numpy()
     errors = np.linalg.norm(found[0].swapaxes(0, 1).reshape(expected.shape) - expected, axis=1)
-    assert np.median(errors / np.linalg.norm(expected, axis=1)) < 0.08
+    assert np.median(errors / np.linalg.norm(expected, axis=1)) < tolerance

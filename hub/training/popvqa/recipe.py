@@ -13,7 +13,7 @@ from hub.training.people import metadata_for
 from hub.training.popvqa.batches import Collator, mix
 from hub.training.popvqa.model import TextNetworks, with_adapters
 from hub.training.popvqa.pictures import Pictures
-from hub.training.pruning import Shares, choose
+from hub.training.pruning import Shares, choose, measure
 from hub.training.runs import Run, fit, is_main_process, main_process_first, uses_bf16
 from hub.training.stock import stock_checkpoint
 from models.blip.export import write_model
@@ -61,7 +61,8 @@ def train(
     tokenizer = stock / "tokenizer.json"
     with progress_bar("Exporting"), exported(run.folder, card) as folder:
         losses = (networks(**collate(samples[at : at + run.batch]))["loss"] for at in range(0, len(samples), run.batch))
-        pruning = choose(shares, networks, losses, tokenizer, _texts(examples, facts or ()))
+        measured = measure(networks, losses) if samples else {}
+        pruning = choose(shares, measured, tokenizer, _texts(examples, facts or ()))
         write_model(trained, tokenizer, folder, pruning=pruning, text_bits=text_bits)
 
 

@@ -1,48 +1,28 @@
-"""Chooses the stock VQA model's pruning: python -m script.export.blip OPENCV_SAMPLES
-
-That folder is `samples/data` in OpenCV's source. No labels and no evaluation data are used: a unit matters as much as
-it moves the model's own answers to our questions about those photos and scikit-image's.
-"""
+"""Prunes the text networks. A unit matters as much as it moves the model's own answers to our questions."""
 
 import random
-import sys
 import tempfile
 from pathlib import Path
 
-import cv2
 import numpy as np
-import skimage
 import torch
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
-from bench.blip_baselines import FloatBlip
 from hub.knowledge.index import VectorIndex
 from hub.training.pruning import cheapest, common_tokens, measure
 from hub.training.stock import stock_checkpoint
 from models.blip.export import write_model
-from models.blip.pruning import STOCK_PRUNING, Pruning
 from models.blip.shape import ENCODER, END, START_OF_ANSWER
 from models.vqa import VisualAnswerer
 from models.weights import Checkpoint
 
-SAMPLES = """aero1 aloeL apple baboon basketball1 board box_in_scene building butterfly chicky_512 ela_modified fruits
-graf1 HappyFish home left left06 leuvenA licenseplate_motion messi5 ml rubberwhale1 smarties squirrel_cls starry_night
-stuff"""
-QUESTIONS = Path(__file__).with_name("blip_questions.txt").read_text().splitlines()
+QUESTIONS = Path(__file__).with_name("questions.txt").read_text().splitlines()
 ROUNDS, QUESTIONS_A_ROUND = 2, 16
 # Cutting more of these, or any other layers, cost right answers.
 LAYERS, NEURON_SHARE = [f"{ENCODER}.encoder.layer.{n}.output.dense" for n in (10, 11)], 0.6
 TOKEN_SHARE = 0.07  # unused placeholders and other scripts; no English word
 STOCK = stock_checkpoint(VisualAnswerer.recipe.sources["weights"])
-
-
-def photos(samples):
-    data = skimage.data
-    yield from (cv2.imread(str(next(samples.glob(f"{name}.*")))) for name in SAMPLES.split())
-    grey = skimage.color.gray2rgb(data.camera())
-    for photo in data.astronaut(), data.chelsea(), data.coffee(), data.rocket(), data.stereo_motorcycle()[0], grey:
-        yield photo[..., ::-1].copy()
 
 
 def asked_about(vqa, photo, nouns, chance):
@@ -67,21 +47,20 @@ def loss_of(blip, photo, questions, answers):
     return torch.nn.functional.cross_entropy(logits.transpose(1, 2), said[:, 1:], ignore_index=0, reduction="sum")
 
 
-def importance(samples):
-    chance, blip = random.Random(0), FloatBlip()
+def importance(blip, photos):
+    chance = random.Random(0)
     nouns = [entry.name for entry in VectorIndex.from_wordnet("tags").entries]
     with tempfile.TemporaryDirectory() as folder:
         write_model(Checkpoint(STOCK / "model.safetensors"), STOCK / "tokenizer.json", Path(folder), text_bits=8)
         whole = VisualAnswerer(Path(folder))
-    rounds = tqdm([*photos(samples)] * ROUNDS)
+    rounds = tqdm(photos * ROUNDS)
     losses = (loss_of(blip, photo, *zip(*asked_about(whole, photo, nouns, chance), strict=True)) for photo in rounds)
     return measure(blip.model, losses)
 
 
-def pruning(measured):
-    cuts = cheapest({name: measured[name] for name in LAYERS}, NEURON_SHARE)
-    return Pruning(cuts, common_tokens(STOCK / "tokenizer.json", TOKEN_SHARE))
+def cuts(measured):
+    return cheapest({name: measured[name] for name in LAYERS}, NEURON_SHARE)
 
 
-if __name__ == "__main__":
-    pruning(importance(Path(sys.argv[1]))).save(STOCK_PRUNING)
+def tokens():
+    return common_tokens(STOCK / "tokenizer.json", TOKEN_SHARE)
