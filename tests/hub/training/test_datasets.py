@@ -51,7 +51,7 @@ def line_with(text, path):
 
 
 def test_own_questions_as_people_save_them(write):
-    people = [{"name": "Bo", "box": [50, 0, 60, 9], "facts": {"Alma Mater": "MIT"}}, {"box": [1, 0, 9, 9]}]
+    people = [{"name": "Bo", "box": [50, 0, 60, 9], "facts": {"Alma Mater": "MIT"}}, {"Box": [1.2, 0, 8.7, 9]}]
     rows = json.dumps(ROW), "", json.dumps(ROW | {"answer": True, "kind": "mine", "people": people, "id": 3})
     first, second = read_examples(write("Mine.JSONL", "\ufeff" + "\r\n".join(rows)))
     assert (first.question, first.answers, first.image.name) == ("How many?", ("2",), "a.jpg")
@@ -73,6 +73,8 @@ def test_own_questions_as_people_save_them(write):
         (json.dumps(ROW | {"image": "b\0"}), "no image"),
         (json.dumps(ROW | {"people": [{"facts": {"job": "vet"}}]}), 'no "job"; use .*occupation'),
         (json.dumps(ROW | {"people": [{"box": [9, 9, 5, 5]}]}), "box: give the left"),
+        (json.dumps(ROW | {"People": [{"box": [0.1, 0.1, 0.9, 0.9]}]}), "box: give the left"),
+        (json.dumps(ROW | {"people": [{"fact": {}}]}), "fact: Extra inputs"),
     ],
 )
 def test_a_malformed_line_is_named(write, line, cause):
