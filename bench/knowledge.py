@@ -26,7 +26,7 @@ from models.knowledge.describer import Describer
 from models.library import Library
 from models.vqa import VisualAnswerer
 
-FOLDS = 10
+FOLDS = 5
 MEMBERS = 3
 FULL = PATHS["full"]
 ABLATIONS = {

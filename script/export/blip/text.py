@@ -19,7 +19,7 @@ from models.weights import Checkpoint
 
 QUESTIONS = Path(__file__).with_name("questions.txt").read_text().splitlines()
 ROUNDS, QUESTIONS_A_ROUND = 2, 16
-# Cutting more of these, or any other layers, cost right answers.
+# Cuts in the other layers, or in the decoder, cost right answers.
 LAYERS, NEURON_SHARE = [f"{ENCODER}.encoder.layer.{n}.output.dense" for n in (10, 11)], 0.6
 TOKEN_SHARE = 0.07  # unused placeholders and other scripts; no English word
 STOCK = stock_checkpoint(VisualAnswerer.recipe.sources["weights"])
