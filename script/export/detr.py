@@ -14,6 +14,7 @@ from transformers import DetrConfig, DetrForObjectDetection, ResNetBackbone, Res
 from models.detr.backbone import BLOCKS, DEVIATION, MEAN, PREFIX, RANGES
 from models.objects import ObjectDetector
 from models.recipe import HubFile
+from script.export.photos import scikit_photos
 from script.export.weightless import checkpoint_of
 
 CLIPPED_SHARE = 1e-5  # of the values in each layer, for each photo
@@ -29,9 +30,7 @@ RENAMES = [
 
 
 def photos() -> Iterator[torch.Tensor]:
-    data = skimage.data
-    grey = skimage.color.gray2rgb(data.camera())
-    for photo in data.astronaut(), data.chelsea(), data.coffee(), data.rocket(), data.stereo_motorcycle()[0], grey:
+    for photo in scikit_photos():
         pixels = (skimage.transform.resize(photo, (384, 512)).astype(np.float32) - MEAN) / DEVIATION
         yield torch.from_numpy(pixels).permute(2, 0, 1)[None]
 

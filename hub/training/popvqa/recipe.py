@@ -55,7 +55,7 @@ def train(
     adapters, model = get_peft_model_state_dict(model), with_adapters(TextNetworks(stock))
     set_peft_model_state_dict(model, adapters)
     networks = model.merge_and_unload()
-    trained = {name: tensor for name, tensor in weights.items() if name.startswith(VISION)}
+    trained = {name: weights[name] for name in weights if name.startswith(VISION)}
     trained |= {name: tensor.numpy() for name, tensor in networks.state_dict().items()}
     card = Card(model=VisualAnswerer.recipe.name, facts=facts)
     tokenizer = stock / "tokenizer.json"

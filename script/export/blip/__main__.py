@@ -6,7 +6,7 @@ from pathlib import Path
 from bench.blip_baselines import FloatBlip
 from models.blip.pruning import STOCK_PRUNING, Pruning
 from script.export.blip import image, text
-from script.export.blip.photos import sample_photos
+from script.export.photos import sample_photos
 
 blip, photos = FloatBlip(), sample_photos(Path(sys.argv[1]))
 cuts = image.cuts(blip, image.moments(blip, photos)) | text.cuts(text.importance(blip, photos))

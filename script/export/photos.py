@@ -8,9 +8,14 @@ graf1 HappyFish home left left06 leuvenA licenseplate_motion messi5 ml rubberwha
 stuff"""
 
 
-def sample_photos(opencv_samples):
+def scikit_photos():
+    """In RGB."""
     data = skimage.data
     grey = skimage.color.gray2rgb(data.camera())
-    in_rgb = data.astronaut(), data.chelsea(), data.coffee(), data.rocket(), data.stereo_motorcycle()[0], grey
+    return data.astronaut(), data.chelsea(), data.coffee(), data.rocket(), data.stereo_motorcycle()[0], grey
+
+
+def sample_photos(opencv_samples):
+    """All of them, in BGR."""
     files = (next(opencv_samples.glob(f"{name}.*")) for name in SAMPLES.split())
-    return [*(cv2.imread(str(file)) for file in files), *(photo[..., ::-1].copy() for photo in in_rgb)]
+    return [*(cv2.imread(str(file)) for file in files), *(photo[..., ::-1].copy() for photo in scikit_photos())]
