@@ -21,16 +21,19 @@ def thread_count() -> int:
     return int(setting)
 
 
-def open_session(path: Path, *, threads: int | None = None, spin: bool = False) -> ort.InferenceSession:
+def open_session(
+    path: Path, *, threads: int | None = None, spin: bool = False, arena: bool = False
+) -> ort.InferenceSession:
     """Pass `threads=1` for a small network, which loses more to waking threads than it gains.
 
     With `spin`, threads stay awake between the steps of a run. They always sleep between runs.
+    With `arena`, working memory is kept, which spares each run its page faults. It never shrinks, so it is only
+    for inputs of one size.
     """
     options = ort.SessionOptions()
     options.intra_op_num_threads = min(threads, thread_count()) if threads else thread_count()
     options.log_severity_level = 3
-    # An arena never shrinks, and each session would have its own.
-    options.enable_cpu_mem_arena = False
+    options.enable_cpu_mem_arena = arena
     options.enable_mem_pattern = False
     options.add_session_config_entry("session.intra_op.allow_spinning", str(int(spin)))
     options.add_session_config_entry("session.force_spinning_stop", "1")

@@ -65,9 +65,9 @@ class VisualAnswerer:
     )
 
     def __init__(self, folder: Path) -> None:
-        self._image, self._question, self._answer = (
-            open_session(folder / f"{name}.onnx", spin=True) for name in ("image", "question", "answer")
-        )
+        self._image = open_session(folder / "image.onnx", spin=True, arena=True)
+        self._question = open_session(folder / "question.onnx", spin=True)
+        self._answer = open_session(folder / "answer.onnx", spin=True)
         self.facts = Card.read(folder).facts if (folder / CARD).exists() else None  # those in its metadata, if any
         self._prompter = Prompter(folder / "tokenizer.json", with_metadata=self.facts is not None)
         self._encodings: OrderedDict[bytes, ImageEncoding] = OrderedDict()
