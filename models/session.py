@@ -1,6 +1,7 @@
 """ONNX Runtime sessions, set up for a small machine that runs several models."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 import onnxruntime as ort
@@ -9,6 +10,7 @@ import zstandard
 from models.errors import ModelError
 
 MOST_THREADS = 4
+CPU_INFO = Path("/proc/cpuinfo")
 
 
 def thread_count() -> int:
@@ -19,6 +21,11 @@ def thread_count() -> int:
     if not setting.isdecimal() or int(setting) < 1:
         raise ModelError(f"KINSIGHT_THREADS is {setting!r}. Set it to a whole number from 1 up, or unset it.")
     return int(setting)
+
+
+@cache
+def has_vnni() -> bool:
+    return CPU_INFO.exists() and not {"avx512_vnni", "avx_vnni"}.isdisjoint(CPU_INFO.read_text().split())
 
 
 def open_session(
@@ -38,7 +45,8 @@ def open_session(
     options.add_session_config_entry("session.intra_op.allow_spinning", str(int(spin)))
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # On x86 without VNNI, sums of 8-bit products saturate unless the weights are made unsigned at load.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    # ONNX Runtime would do that with VNNI too, where it more than doubles their time. ARM is not affected.
+    options.add_session_config_entry("session.x64quantprecision", str(int(not has_vnni())))
     compressed = path.with_name(f"{path.name}.data.zst")
     if compressed.exists():
         weights = zstandard.decompress(compressed.read_bytes())
