@@ -1,6 +1,7 @@
 """Writes an ONNX graph layer by layer, in ONNX Runtime's fused operators. Used only while building."""
 
 from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,10 +29,12 @@ class BlockMatrix(NamedTuple):
 class Network:
     """Values are known by name. An array given as an operator's input becomes a constant."""
 
-    def __init__(self) -> None:
+    def __init__(self, model: onnx.ModelProto | None = None) -> None:
+        """Starts a model, or adds to the one given."""
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid(FUSED, 1)]
-        self.model = helper.make_model(onnx.GraphProto(name="network"), opset_imports=opsets, ir_version=10)
+        self.model = model or helper.make_model(onnx.GraphProto(name="network"), opset_imports=opsets, ir_version=10)
         self._graph = self.model.graph
+        self._numbers = count(len(self._graph.node))
 
     def input(self, name: str, dtype: type[np.generic], shape: Shape) -> str:
         kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
@@ -58,7 +61,8 @@ class Network:
     def ops(self, kind: str, results: int, *inputs: str | Array, **attributes: Any) -> list[str]:
         """An operator with several results."""
         names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
-        outputs = [f"v{len(self._graph.node)}.{n}" for n in range(results)]
+        number = next(self._numbers)
+        outputs = [f"v{number}.{n}" for n in range(results)]
         self._graph.node.append(helper.make_node(kind, names, outputs, **attributes))
         return outputs
 

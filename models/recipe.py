@@ -47,7 +47,7 @@ def copy_sources(sources: Mapping[str, Path], folder: Path) -> None:
 @dataclass(frozen=True)
 class Recipe:
     name: str
-    version: int  # raise it whenever the built files change
+    version: int  # raise it to have older folders built again
     purpose: str
     licence: str
     sources: Mapping[str, Source]

@@ -35,12 +35,12 @@ class OneGraphAtATime:
         session = self._open.get(graph)
         if session is None:
             self.close()
-            session = self._open[graph] = open_session(self._folder / f"{graph}.onnx")
+            session = self._open[graph] = open_session(self._folder / f"{graph}.onnx", spin=True)
         return list(session.run(None, inputs))
 
 
 def build(graphs: Sequence[str], sources: Mapping[str, Path], folder: Path) -> None:
-    from models.knowledge.blockwise import build_graphs
+    from models.knowledge.tokenwise import build_graphs
 
     build_graphs(graphs, sources, folder)
 

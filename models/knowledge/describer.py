@@ -51,7 +51,7 @@ class Describer(OneGraphAtATime):
 
     recipe: ClassVar[Recipe] = Recipe(
         name="describer",
-        version=1,
+        version=2,
         purpose="answers that need world knowledge: SmolVLM-500M",
         licence="Apache-2.0",
         sources={
@@ -64,7 +64,7 @@ class Describer(OneGraphAtATime):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        self._text = open_session(folder / "describer-text.onnx")
+        self._text = open_session(folder / "describer-text.onnx", spin=True)
         self._tokenizer = open_tokenizer(folder, MOST_TOKENS)
         self._end_of_turn = self._id("<end_of_utterance>")
         self._full_stop = self._id(".")

@@ -8,6 +8,7 @@ import numpy as np
 
 from models.knowledge.common import UNLOAD_AFTER_S, Floats, Image, OneGraphAtATime, build, open_tokenizer, siglip_pixels
 from models.recipe import HubFile, Recipe
+from models.vectors import unit
 
 _file = partial(HubFile, "google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed")
 CHECKPOINT = _file("model.safetensors", "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8")
@@ -20,7 +21,7 @@ PADDING = 1
 class Matcher(OneGraphAtATime):
     recipe: ClassVar[Recipe] = Recipe(
         name="matcher",
-        version=1,
+        version=2,
         purpose="tags, knowledge entries and taught things: SigLIP",
         licence="Apache-2.0",
         sources={
@@ -42,7 +43,3 @@ class Matcher(OneGraphAtATime):
 
     def embed_text(self, text: str) -> Floats:
         return unit(self._run("matcher-text", tokens=np.array(self._tokenizer.encode(text).ids, np.int64))[0])
-
-
-def unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32)

@@ -41,7 +41,7 @@ class Reader(OneGraphAtATime):
 
     recipe: ClassVar[Recipe] = Recipe(
         name="reader",
-        version=2,
+        version=3,
         purpose="reading retrieved knowledge on the full path: Flan-T5 base",
         licence="Apache-2.0",
         sources={"weights": CHECKPOINT, "tokenizer": TOKENIZER},

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from onnx import ModelProto
 
-from models.knowledge.blockwise import save_in_blocks
+from models.knowledge.tokenwise import save_tokenwise
 from models.network import FUSED, Network, ints
 from models.weights import Array, quantise_rows
 
@@ -24,11 +24,11 @@ EPSILON = 1e-6
 def write_reader(weights: Weights, tokenizer: Path, folder: Path, members: Sequence[Weights] = ()) -> None:
     """A member holds its visual encoder under `regions`, and `lora_A` and `lora_B` for each layer that it changes."""
     shutil.copyfile(tokenizer, folder / "tokenizer.json")
-    save_in_blocks(_encoder(weights), folder / "encoder.onnx")
-    save_in_blocks(_memory(weights), folder / "memory.onnx")
-    save_in_blocks(_decoder(weights, members), folder / "decoder.onnx")
+    save_tokenwise(_encoder(weights), folder / "encoder.onnx")
+    save_tokenwise(_memory(weights), folder / "memory.onnx")
+    save_tokenwise(_decoder(weights, members), folder / "decoder.onnx")
     if members:
-        save_in_blocks(_regions(members), folder / "regions.onnx")
+        save_tokenwise(_regions(members), folder / "regions.onnx")
 
 
 class _Stack:
