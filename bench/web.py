@@ -25,8 +25,9 @@ from hub.web.login import Login
 from kg_store.graph import Graph
 from kg_store.history.pictures import MAX_STRANGER_FACES
 from kg_store.importers.importer import Importer
-from models.faces.embedders import DlibEmbedder, unit
+from models.faces.embedders import DlibEmbedder
 from models.library import Library
+from models.vectors import unit
 
 SIGHTINGS_A_DAY, CONTACTS, OPEN_PAGES = 400, 5000, 3
 ROUNDS, QUESTIONS_A_ROUND = 3, 150

@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 
 from models.recipe import HubFile, Recipe, copy_sources
 from models.session import open_session
+from models.vectors import unit
 
 _file = partial(HubFile, "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9")
 DIMENSIONS = 384
@@ -47,9 +48,8 @@ class SentenceEncoder:
         for row, text in enumerate(texts):
             ids = np.array([self._tokenizer.encode(text).ids], np.int64)
             inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-            vector = self._session.run(None, inputs)[0][0].mean(axis=0)
-            vectors[row] = vector / np.linalg.norm(vector)
-        return vectors
+            vectors[row] = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return unit(vectors)
 
     def knows(self, word: str) -> bool:
         """Whether this is a whole word of the model's vocabulary, which makes a fair English dictionary."""

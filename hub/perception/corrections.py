@@ -10,7 +10,7 @@ from hub.perception.gallery import SOMEONE, Identity, distances
 from hub.perception.images import decode_image
 from kg_store.graph import Graph
 from kg_store.history.presence import Presence
-from models.faces.embedders import Embedding, unit
+from models.vectors import Embedding, unit
 
 # In units of the embedder's `same_person`. A cluster is named in one step, so it had better split than mix.
 SAME_CLUSTER = 0.88

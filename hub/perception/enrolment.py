@@ -14,7 +14,7 @@ from hub.perception.images import decode_image
 from hub.perception.photos import PHOTO_SIDE, identify
 from kg_store.graph import Graph
 from kg_store.people import Person
-from models.faces.embedders import Embedding, unit
+from models.vectors import Embedding, unit
 
 # In units of the embedder's `same_person`. Two photos of one person lie further apart than a photo and their mean.
 RECURS, SOMEBODY_ELSE = 1.24, 1.4

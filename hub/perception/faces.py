@@ -12,10 +12,11 @@ from hub.perception.images import encode_png, fit_within
 from hub.perception.scene import Image
 from hub.perception.settings import PerceptionSettings
 from models.faces.alignment import Aligner
-from models.faces.embedders import DlibEmbedder, Embedder, Embedding, OnnxEmbedder, find_embedder_file
+from models.faces.embedders import DlibEmbedder, Embedder, OnnxEmbedder, find_embedder_file
 from models.faces.geometry import Face
 from models.faces.mtcnn import FaceDetector, distinct
 from models.library import Library
+from models.vectors import Embedding
 
 MIN_FACE_PX = 32
 # The detector's scores. Prints, hands and the backs of heads reach PLAUSIBLE, so below SURE it takes a name

@@ -10,7 +10,7 @@ import numpy as np
 
 from hub.perception.scene import Kind
 from kg_store.faces import StoredFace
-from models.faces.embedders import Embedding, unit
+from models.vectors import Embedding, unit
 
 # Distances here are in units of the embedder's `same_person`, which is set for a household of this size.
 HOUSEHOLD = 6

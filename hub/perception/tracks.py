@@ -16,8 +16,8 @@ from hub.perception.images import encode_jpeg
 from hub.perception.motion import Sketch
 from hub.perception.observation import Portrait
 from hub.perception.scene import Image
-from models.faces.embedders import Embedding, unit
 from models.faces.geometry import Face
+from models.vectors import Embedding, unit
 
 # A mean over frames lies nearer its person than one photo does, so it can be held to a higher standard.
 SEVERAL_VIEWS = Standard(name=0.94, stranger=1.0)

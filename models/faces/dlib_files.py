@@ -11,7 +11,8 @@ import onnx
 from numpy.typing import NDArray
 
 from models.faces.alignment import CHIP_SIDE
-from models.faces.graph_builder import GraphBuilder
+from models.faces.pixels import pixel_input
+from models.network import Network
 
 RGB_MEAN = (122.782, 117.001, 104.298)
 # Each residual block's filters; a block that halves the picture is negative.
@@ -58,7 +59,7 @@ def _layers(data: bytes) -> list[NDArray[np.float32]]:
 
 def resnet(data: bytes) -> onnx.ModelProto:
     """Takes BGR chips as (batch, 150, 150, 3) bytes and gives 128 numbers for each."""
-    graph, layers = GraphBuilder(), iter(_layers(data))
+    net, layers = Network(), iter(_layers(data))
 
     def convolve(x: str, filters: int, size: int, stride: int) -> str:
         parameters, (gain, shift) = next(layers), next(layers).reshape(2, filters)
@@ -66,23 +67,23 @@ def resnet(data: bytes) -> onnx.ModelProto:
         if kernel.shape[1] == 3:
             kernel = kernel[:, ::-1]
         pads = [size // 2 if stride == 1 else 0] * 4
-        return graph.add("Conv", x, kernel, parameters[-filters:] * gain + shift, strides=[stride] * 2, pads=pads)
+        return net.op("Conv", x, kernel, parameters[-filters:] * gain + shift, strides=[stride] * 2, pads=pads)
 
     def pad(x: str, channels: int, rows: int) -> str:
-        return graph.add("Pad", x, np.array([0, 0, 0, 0, 0, channels, rows, rows])) if channels or rows else x
+        return net.op("Pad", x, np.array([0, 0, 0, 0, 0, channels, rows, rows])) if channels or rows else x
 
-    x = graph.add("Relu", convolve(graph.pixels(RGB_MEAN[::-1], 256), 32, 7, 2))
-    x, channels, side = graph.add("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2]), 32, 35
+    x = net.op("Relu", convolve(pixel_input(net, CHIP_SIDE, RGB_MEAN[::-1], 256), 32, 7, 2))
+    x, channels, side = net.op("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2]), 32, 35
     for block in BLOCKS:
         filters = abs(block)
-        y = convolve(graph.add("Relu", convolve(x, filters, 3, 2 if block < 0 else 1)), filters, 3, 1)
+        y = convolve(net.op("Relu", convolve(x, filters, 3, 2 if block < 0 else 1)), filters, 3, 1)
         if block < 0:  # dlib adds tensors of unequal size as if the smaller were padded with zeros
-            x = pad(graph.add("AveragePool", x, kernel_shape=[2, 2], strides=[2, 2]), filters - channels, 0)
+            x = pad(net.op("AveragePool", x, kernel_shape=[2, 2], strides=[2, 2]), filters - channels, 0)
             y = pad(y, 0, side // 2 - (side - 1) // 2)
             channels, side = filters, side // 2
-        x = graph.add("Relu", graph.add("Add", y, x))
-    x = graph.add("Flatten", graph.add("GlobalAveragePool", x))
-    return graph.model("resnet", CHIP_SIDE, {"embedding": graph.add("MatMul", x, next(layers).reshape(channels, -1))})
+        x = net.op("Relu", net.op("Add", y, x))
+    x = net.op("Flatten", net.op("GlobalAveragePool", x))
+    return net.outputs({"embedding": net.op("MatMul", x, next(layers).reshape(channels, -1))})
 
 
 def shape_predictor(data: bytes) -> dict[str, NDArray[Any]]:

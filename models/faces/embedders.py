@@ -7,15 +7,13 @@ from typing import ClassVar, Protocol
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from models.errors import ModelError
 from models.faces.alignment import CHIP_SIDE, MTCNN_TEMPLATE, dlib_file
 from models.faces.geometry import Image, Window
 from models.recipe import Recipe
 from models.session import open_session
-
-Embedding = NDArray[np.float32]
+from models.vectors import Embedding, unit
 
 # Where ArcFace, and most embedders since, expect MTCNN's five points in a picture of 112 pixels.
 ARCFACE_TEMPLATE = np.array([38.29 + 51.7j, 73.53 + 51.5j, 56.03 + 71.74j, 41.55 + 92.37j, 70.73 + 92.2j])
@@ -27,10 +25,6 @@ class Embedder(Protocol):
 
     def embed(self, crop: Image, mirror: bool = True) -> Embedding:
         """Averaging with the mirror image takes twice as long and is steadier."""
-
-
-def unit(vectors: Embedding) -> Embedding:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12), np.float32)
 
 
 def _views(chip: Image, mirror: bool) -> Image:

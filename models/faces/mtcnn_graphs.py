@@ -9,7 +9,8 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
-from models.faces.graph_builder import GraphBuilder
+from models.faces.pixels import pixel_input
+from models.network import Network
 
 Weights = dict[str, NDArray[np.float32]]
 
@@ -43,26 +44,26 @@ def read_checkpoint(data: bytes) -> Weights:
 
 def network(name: str, weights: Weights) -> onnx.ModelProto:
     """Takes BGR bytes as (batch, height, width, 3)."""
-    graph = GraphBuilder()
-    x = graph.pixels(mean=(127.5,) * 3, scale=128)
+    net = Network()
+    x = pixel_input(net, SIDES.get(name), mean=(127.5,) * 3, scale=128)
     for n, pool in enumerate(POOLS[name], 1):
         kernel = weights[f"conv{n}.weight"]
-        x = graph.add("Conv", x, kernel[:, ::-1] if n == 1 else kernel, weights[f"conv{n}.bias"])
+        x = net.op("Conv", x, kernel[:, ::-1] if n == 1 else kernel, weights[f"conv{n}.bias"])
         slopes = weights[f"prelu{n}.weight"][:, None, None]
         # A PReLU, spelt without branches: ONNX Runtime's own takes longer than the convolutions.
-        x = graph.add("Add", graph.add("Mul", graph.add("Relu", x), 1 - slopes), graph.add("Mul", x, slopes))
+        x = net.op("Add", net.op("Mul", net.op("Relu", x), 1 - slopes), net.op("Mul", x, slopes))
         if pool:
-            x = graph.add("MaxPool", x, kernel_shape=[pool, pool], strides=[2, 2], ceil_mode=1)
+            x = net.op("MaxPool", x, kernel_shape=[pool, pool], strides=[2, 2], ceil_mode=1)
     n += 1
     if name == "pnet":
-        heads = [graph.add("Conv", x, weights[f"conv{n}_{h}.weight"], weights[f"conv{n}_{h}.bias"]) for h in (1, 2)]
+        heads = [net.op("Conv", x, weights[f"conv{n}_{h}.weight"], weights[f"conv{n}_{h}.bias"]) for h in (1, 2)]
     else:
-        x = graph.add("Flatten", graph.add("Transpose", x, perm=[0, 3, 2, 1]))
-        x = graph.add("Gemm", x, weights[f"dense{n}.weight"], weights[f"dense{n}.bias"], transB=1)
-        x = graph.add("PRelu", x, weights[f"prelu{n}.weight"])
+        x = net.op("Flatten", net.op("Transpose", x, perm=[0, 3, 2, 1]))
+        x = net.op("Gemm", x, weights[f"dense{n}.weight"], weights[f"dense{n}.bias"], transB=1)
+        x = net.op("PRelu", x, weights[f"prelu{n}.weight"])
         heads = [
-            graph.add("Gemm", x, weights[f"dense{n + 1}_{h}.weight"], weights[f"dense{n + 1}_{h}.bias"], transB=1)
+            net.op("Gemm", x, weights[f"dense{n + 1}_{h}.weight"], weights[f"dense{n + 1}_{h}.bias"], transB=1)
             for h, _ in enumerate(HEADS[name], 1)
         ]
-    heads[0] = graph.add("Softmax", heads[0], axis=1)
-    return graph.model(name, SIDES.get(name), dict(zip(HEADS[name], heads, strict=True)))
+    heads[0] = net.op("Softmax", heads[0], axis=1)
+    return net.outputs(dict(zip(HEADS[name], heads, strict=True)))
