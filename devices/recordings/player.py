@@ -27,9 +27,10 @@ def broker_at(address: str) -> MqttSettings:
         url = urlsplit(address if "://" in address else f"mqtt://{address}")
         # Given even if empty, or the hub's own password would go to this broker.
         password = SecretStr(unquote(url.password or "") or os.environ.get(PASSWORD_VARIABLE, ""))
+        usual_port = _PORTS[url.scheme]  # an unknown scheme, such as ssl://, must not fall back to plain text
         return MqttSettings(
             host=url.hostname or "",
-            port=url.port or _PORTS[url.scheme],
+            port=url.port or usual_port,
             tls=url.scheme == "mqtts",
             username=unquote(url.username) if url.username else None,
             password=password if url.username else None,

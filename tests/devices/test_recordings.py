@@ -193,6 +193,6 @@ def test_a_named_broker_never_gets_the_hubs_password(monkeypatch):
     settings = broker_at("mqtts://tester@127.0.0.1")
     assert (settings.port, settings.tls, settings.read_password()) == (8883, True, "")
     assert broker_at("mqtt://tester:a%40b@127.0.0.1:1").read_password() == "a@b"
-    for address in ("", "http://127.0.0.1", "127.0.0.1:port"):
+    for address in ("", "http://127.0.0.1", "ssl://127.0.0.1:8883", "127.0.0.1:port"):
         with pytest.raises(InputError, match="Name the broker"):
             broker_at(address)
