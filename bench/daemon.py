@@ -3,6 +3,7 @@
 With --large it holds a million changes, a year of presence and 5,000 contacts.
 """
 
+import asyncio
 import itertools
 import subprocess
 import sys
@@ -11,11 +12,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
+from wyoming.asr import Transcript
+from wyoming.client import AsyncTcpClient
 
 from bench import store
 from bench.common import median_ms, p95, report, times_ms
 from bench.faces import FPS, still_frames
-from bench.rig import KINSIGHT, Daemon, Mosquitto, Probe
+from bench.rig import KINSIGHT, Daemon, Mosquitto, Probe, free_port
 from kg_store.graph import Graph
 from kg_store.importers.importer import Importer
 
@@ -45,6 +48,13 @@ def household():
     return f'timezone = "UTC"\nowner = "{store.RESIDENTS[0]}"\ncameras = [{cameras}]\ndevices = [{devices}]'
 
 
+async def ask_through_wyoming(port, question):
+    """On a new connection, as Home Assistant does."""
+    async with AsyncTcpClient("127.0.0.1", port) as client:
+        await client.write_event(Transcript(question).event())
+        return await client.read_event()
+
+
 def idle_percent(probe, process):
     """Of one core, while each camera sends a still, noisy scene."""
     frames = itertools.cycle(still_frames())
@@ -58,7 +68,8 @@ def idle_percent(probe, process):
 
 def main(large):
     with TemporaryDirectory() as folder, Mosquitto(Path(folder)) as broker, Probe(broker.port) as probe:
-        hub = Daemon(Path(folder), broker.port, household())
+        port = free_port()
+        hub = Daemon(Path(folder), broker.port, f"{household()}\nwyoming = {{enabled = true, port = {port}}}")
         with Graph.open(hub.data_dir) as graph:
             store.fill_history(graph, *((1_000_000, 600) if large else (10_000, 10)), start=time.time() - store.YEAR)
             Importer(graph).load("contacts.vcf", store.contacts_file(5000 if large else 20))
@@ -70,6 +81,9 @@ def main(large):
             figures["graph_p95_ms"] = p95(itertools.chain(*times.values()))
             slowest = max(times, key=lambda question: p95(times[question]))
             figures |= {"slowest": slowest, "slowest_p95_ms": p95(times[slowest])}
+            figures["wyoming_p95_ms"] = p95(
+                times_ms(lambda question: asyncio.run(ask_through_wyoming(port, question)), QUESTIONS * 30)
+            )
             figures["ask_s"] = median_ms(lambda question: hub.run("ask", question), QUESTIONS) / 1000
             figures["help_s"] = median_ms(subprocess.check_output, [[*KINSIGHT, "--help"]] * 9) / 1000
             if not large:
