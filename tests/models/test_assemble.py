@@ -5,6 +5,7 @@ from safetensors.numpy import save_file
 
 from models.assemble import GRAPHS, fill, load_graph, save
 from models.errors import ModelError
+from models.knowledge.tokenwise import save_tokenwise
 from models.network import Network
 from models.session import open_session, thread_count
 from models.weights import Checkpoint
@@ -65,3 +66,22 @@ def test_a_wrong_thread_count_is_explained(monkeypatch, setting):
     monkeypatch.setenv("KINSIGHT_THREADS", setting)
     with pytest.raises(ModelError, match="KINSIGHT_THREADS"):
         thread_count()
+
+
+def test_the_largest_int8_products_do_not_saturate_on_this_processor(tmp_path):
+    net = Network()
+    product = net.linear(net.input("x", np.float32, [8, 128]), np.ones_like(WEIGHT), np.zeros_like(BIAS))
+    save(net.outputs({"y": product}), tmp_path / "full.onnx")
+    (found,) = open_session(tmp_path / "full.onnx").run(None, {"x": np.ones((8, 128), np.float32)})
+    assert found == pytest.approx(128, rel=1e-4)
+
+
+def test_a_huge_token_or_channel_leaves_the_others_their_precision(tmp_path):
+    weight, rows = WEIGHT.copy(), TABLE[:4].copy()
+    weight[:, 5] = 0
+    rows[0] *= 1000
+    rows[1, 5], rows[2] = 100, 0
+    net = Network()
+    save_tokenwise(net.outputs({"y": net.linear(net.input("x", np.float32, [4, 128]), weight, BIAS)}), tmp_path / "m")
+    (found,) = open_session(tmp_path / "m").run(None, {"x": rows})
+    assert max(map(error, found, rows @ weight.T + BIAS)) < 0.08
