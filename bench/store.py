@@ -155,7 +155,7 @@ def scale(folder: Path) -> dict[str, Any]:
             "time_on_ever": lambda _: history.time_in_state(device, "on", START, START + YEAR),
             "in_room": lambda at: history.presence.in_room("hall", at - 15, at + 15),
             "day_of_presence": lambda at: history.presence.during(at, at + DAY),
-            "last_seen": lambda _: history.presence.last_seen(person),
+            "last_seen": lambda _: history.presence.of_person(person, limit=1),
             "last_stranger": lambda at: history.presence.during(end=at, kind="stranger", limit=1),
         }
         moments = [START + YEAR * share for share in np.random.default_rng(0).random(100)]

@@ -23,7 +23,6 @@ _STATED = f"""
 class Link(NamedTuple):
     source: str
     certain: bool = True
-    via: tuple[str, ...] = ()
 
 
 Links = dict[str, Link]
@@ -90,17 +89,17 @@ class Inference:
                 yield other, Link(INFERRED, link.certain)
                 continue
             for end, rest in self._follow(other, chain[1:]):
-                yield end, Link(INFERRED, link.certain and rest.certain, (other, *rest.via))
+                yield end, Link(INFERRED, link.certain and rest.certain)
 
     def _siblings(self, person: str) -> Iterator[tuple[str, Link]]:
         parents = self._direct(person, "parent")
         for parent in parents:
-            yield from ((child, Link(INFERRED, True, (parent,))) for child in self._direct(parent, "child"))
+            yield from ((child, Link(INFERRED)) for child in self._direct(parent, "child"))
         # Two half-siblings of one person need not be related to each other.
         for sibling in self._direct(person, "sibling"):
             for other in self._direct(sibling, "sibling"):
                 if not (parents and self._direct(other, "parent")):
-                    yield other, Link(INFERRED, False, (sibling,))
+                    yield other, Link(INFERRED, False)
 
     def _presumed_parents(self, child: str) -> Links:
         """A sibling's parent, or a parent's spouse who shares the child's family name, where that place is free."""
@@ -108,11 +107,11 @@ class Inference:
         candidates: Links = {}
         for sibling in self._direct(child, "sibling"):
             theirs = self._direct(sibling, "parent")
-            candidates |= dict.fromkeys(theirs, Link(INFERRED, False, (sibling,)))
+            candidates |= dict.fromkeys(theirs, Link(INFERRED, False))
         for parent in [*stated, *candidates]:
             for spouse in self._direct(parent, "spouse"):
                 if self._family_names(spouse) & self._family_names(child) and not self._direct(parent, "former spouse"):
-                    candidates.setdefault(spouse, Link(INFERRED, False, (parent,)))
+                    candidates.setdefault(spouse, Link(INFERRED, False))
         taken = {self._gender(parent) for parent in stated} - {None}
         otherwise_related = {other for links in self.stated(child).values() for other in links}
         free = {

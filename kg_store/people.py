@@ -247,13 +247,6 @@ class People:
         """Who has this value of a fact, in any case and with or without accents."""
         return self.several(map(key_of, self._quads.subjects(FIELDS[field], text_key(value))))
 
-    def values(self, field: str) -> list[str]:
-        """Every value that someone has for a fact."""
-        return self._quads.cached(
-            ("values", field),
-            lambda: sorted({o for s, o in self._quads.pairs(FIELDS[field]) if s.startswith(person_iri(""))}),
-        )
-
     def celebrating(self, day: date, field: str = "birthday") -> list[Person]:
         """Whose birthday or anniversary falls on this day of the year."""
         return self.several(self._by_day(field).get((day.month, day.day), ()))

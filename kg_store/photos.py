@@ -86,7 +86,6 @@ class Photos:
         start: float | None = None,
         end: float | None = None,
         place: str | None = None,
-        occasion: str | None = None,
     ) -> list[Photo]:
         """The photos that fit everything given, newest first."""
         subjects = set(self._quads.subjects(ABOUT, person_iri(person)) if person else self._quads.subjects(TYPE, PHOTO))
@@ -96,7 +95,7 @@ class Photos:
         if start is not None or end is not None:
             subjects = {s for s in subjects if s in times and (start or 0) <= times[s] <= (end or times[s])}
         found = (self.get(key_of(s), zone) for s in sorted(subjects, key=lambda s: (-times.get(s, 0), s)))
-        return [photo for photo in found if photo and (not occasion or fold(photo.occasion or "") == fold(occasion))]
+        return [photo for photo in found if photo]
 
     def awaits_recognition(self, photo: str, gallery_revision: int) -> bool:
         """True if nobody is tagged in a photo, and it has not been compared with the gallery as that is now."""

@@ -20,8 +20,6 @@ class Relative(NamedTuple):
     """The kind as it is said of this relative: "sister" for a female sibling."""
     certain: bool
     source: str
-    via: tuple[str, ...]
-    """The ids of the people through whom it was inferred."""
 
 
 def require_meaning(word: str) -> Meaning:
@@ -41,7 +39,7 @@ def relation_triples(person: str, meaning: Meaning, other: str) -> list[Triple]:
 
 def _relative(other: Person, kind: str, link: Link) -> Relative:
     word = (kind == "pet" and other.value("species")) or word_for(kind, other.gender)
-    return Relative(other.id, other.name, kind, word, link.certain, link.source, link.via)
+    return Relative(other.id, other.name, kind, word, link.certain, link.source)
 
 
 class Relations:

@@ -69,7 +69,7 @@ class Perception:
         self._galleries.for_cameras()
 
     def observe(self, frame: Frame) -> None:
-        camera = self._camera(frame.camera)
+        camera = self._cameras[frame.camera]
         with camera.lock:
             if self.is_paused(frame.camera):
                 return
@@ -83,7 +83,7 @@ class Perception:
             self._record(camera, observation)
 
     def frigate(self, event: TrackUpdate | TrackSnapshot | TracksLost) -> None:
-        for camera in self._cameras.values() if isinstance(event, TracksLost) else [self._camera(event.camera)]:
+        for camera in self._cameras.values() if isinstance(event, TracksLost) else [self._cameras[event.camera]]:
             with camera.lock:
                 if isinstance(event, TracksLost):
                     self._record_frigate(camera, camera.frigate.stop(event.at))
@@ -127,7 +127,7 @@ class Perception:
 
     def view(self, camera: str, now: float, thorough: bool = False) -> Scene | None:
         """None if the camera is paused, in the dark, or has been silent for two minutes."""
-        seen = self._camera(camera)
+        seen = self._cameras[camera]
         if thorough:
             self.settle(camera, now)
         if (latest := self._latest(seen, now)) is None:
@@ -152,17 +152,17 @@ class Perception:
 
     def pause(self, camera: str, paused: bool, at: float) -> None:
         """Lasts over a restart, and reaches a running hub from another process."""
-        seen = self._camera(camera)
+        seen = self._cameras[camera]
         with seen.lock:
             if paused:
                 self._stop(seen, at)
             self._graph.history.set_value(f"paused:{camera}", "yes" if paused else "no")
 
     def is_paused(self, camera: str) -> bool:
-        return self._graph.history.get_value(f"paused:{self._camera(camera).settings.name}") == "yes"
+        return self._graph.history.get_value(f"paused:{camera}") == "yes"
 
     def last_frame_at(self, camera: str) -> float | None:
-        return self._camera(camera).heard_at
+        return self._cameras[camera].heard_at
 
     def enrol(self, name: str, photos: Iterable[tuple[str, bytes]]) -> enrolment.Enrolment:
         return enrolment.enrol(self._graph, self._reader, self._galleries, name, photos)
@@ -189,12 +189,6 @@ class Perception:
         for camera in self._cameras.values():
             with camera.lock:
                 self._stop(camera, now)
-
-    def _camera(self, name: str) -> _Camera:
-        if name not in self._cameras:
-            known = ", ".join(self._cameras) or "none"
-            raise HubError(f"There is no camera {name!r}. Add it under [[cameras]]; those configured are: {known}.")
-        return self._cameras[name]
 
     def _covering(self, place: str | None) -> list[_Camera]:
         return [each for each in self._cameras.values() if place in (None, each.settings.name, each.settings.room)]

@@ -184,14 +184,3 @@ class Presences:
         self, person: str, start: float | None = None, end: float | None = None, limit: int | None = None
     ) -> list[Presence]:
         return self.during(start, end, who=person, limit=limit)
-
-    def last_seen(self, person: str, room: str | None = None) -> Presence | None:
-        """The interval that holds the person's latest sighting."""
-        still_there = [presence for presence in self.current(room) if presence.who == person]
-        recent = still_there or self.during(who=person, room=room, limit=8)
-        newest = max(recent, key=lambda presence: presence.id, default=None)
-        if newest is None:
-            return None
-        # Two cameras may see a person at once; otherwise the sequence decides, whatever the clock said.
-        together = [presence for presence in recent if presence.start <= newest.last_seen <= presence.last_seen]
-        return max(together, key=lambda presence: (presence.last_seen, presence.id))

@@ -172,7 +172,7 @@ def test_a_store_of_format_1_opens(graph, tmp_path):
         assert first_occurrence(stored, "Zoë's swimming", "2026-03-13").start.day == 2
         assert np.array_equal(stored.faces.of(bram)[0].embedding, [0.5, 0.25])
         assert [(change.state, change.at) for change in stored.history.changes()] == [("on", NOON)]
-        assert stored.history.presence.last_seen(bram).end == NOON + 60
+        assert stored.history.presence.of_person(bram)[0].end == NOON + 60
     for name in FILES:
         with closing(sqlite3.connect(old / name)) as then, closing(sqlite3.connect(graph.data_dir / name)) as now:
             layout = "SELECT sql FROM sqlite_schema ORDER BY name"

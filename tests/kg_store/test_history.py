@@ -53,7 +53,7 @@ def test_a_sighting_is_seen_at_once_and_is_stored_with_the_next_change(graph):
     number = presence.open("lounge", "corner", jo, "person", NOON).id
     presence.extend(number, NOON + 3)
     with Graph.open(graph.data_dir) as after_a_crash:
-        assert (presence.last_seen(jo).last_seen, after_a_crash.history.presence.get(number).last_seen) == (
+        assert (presence.of_person(jo)[0].last_seen, after_a_crash.history.presence.get(number).last_seen) == (
             NOON + 3,
             NOON,
         )
@@ -77,7 +77,7 @@ def test_who_has_opted_out_is_only_someone(graph):
     unnamed = history.presence.open("lounge", "corner", None, "stranger", NOON).id
     history.pictures.set_face(unnamed, b"face", np.ones(2), "embedder")
     history.presence.relabel(unnamed, jo, "person")
-    assert (history.presence.last_seen(jo), history.pictures.face(unnamed)) == (None, None)
+    assert (history.presence.of_person(jo), history.pictures.face(unnamed)) == ([], None)
     assert switch(graph, "on", NOON, cause="user", user=jo).user is None
     graph.people.set_opted_out(jo, False)
     assert history.presence.open("lounge", "corner", jo, "person", NOON).who == jo

@@ -53,7 +53,7 @@ def test_a_birthday_is_inferred_only_from_someone_in_the_photo(family):
     assert imported(family, content).occasion is None
     photo = imported(family, content, regions(("bram quill", 0.5, 0.5, 0.2, 0.2)))
     assert (photo.occasion, photo.hero) == ("birthday", id_of(family, "Bram Quill"))
-    assert family.photos.search(ZONE, person=photo.hero, start=at("2025-01-01"), occasion="birthday") == [photo]
+    assert family.photos.search(ZONE, person=photo.hero, start=at("2025-01-01")) == [photo]
     assert family.photos.search(ZONE, end=at("2025-01-01")) == family.photos.search(ZONE, place="Oslo") == []
 
 

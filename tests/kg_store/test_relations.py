@@ -45,7 +45,7 @@ def test_inverse_and_chained_relations(family, name, word, expected):
 def test_between_names_the_closest_first_and_the_way(family):
     ada, ngozi = id_of(family, "Adaeze Quill"), id_of(family, "Ngozi Sørli")
     sister, colleague = family.relations.between(ada, ngozi)
-    assert (sister.word, sister.via, colleague.word) == ("sister", (id_of(family, "Chidi Okoro"),), "colleague")
+    assert (sister.word, sister.source, colleague.word) == ("sister", "inferred", "colleague")
 
 
 def test_a_parent_s_spouse_is_at_most_probably_a_parent(graph):

@@ -228,6 +228,4 @@ def test_bad_frames_are_refused_and_change_nothing(house):
     for junk in (b"", b"\xff\xd8", clip("empty")[0][:900]):
         with pytest.raises(HubError, match="image"):
             house.eyes.observe(Frame(camera="den", image=junk, at=house.now))
-    with pytest.raises(HubError, match="no camera 'attic'"):
-        house.eyes.observe(Frame(camera="attic", image=clip("c2")[0], at=house.now))
     assert house.seen(house.eyes.view("den", house.now, thorough=True)) == ["Cy"]
