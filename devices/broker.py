@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import io
 import logging
+from typing import Any
 
 from amqtt.adapters import ReaderAdapter, StreamWriterAdapter
 from amqtt.broker import Broker
@@ -26,6 +27,8 @@ _CONFIG = {
 _MQTT_3_1_1 = 4
 _LOGIN_SECONDS = 10
 _MAX_LOGIN_BYTES = 1 << 16
+_DISCONNECT = b"\xe0"
+_POLL_S = 0.002
 
 
 class _Reader(ReaderAdapter):  # type: ignore[misc]
@@ -35,6 +38,7 @@ class _Reader(ReaderAdapter):  # type: ignore[misc]
         self._stream = stream
         self._login = io.BytesIO()
         self._rewound = self._refused = False
+        self.session: Session | None = None
 
     def rewind(self) -> None:
         self._rewound = True
@@ -45,18 +49,40 @@ class _Reader(ReaderAdapter):  # type: ignore[misc]
             return data
         # For good, or amqtt would go on to read the packet's body as further packets.
         self._refused = self._refused or not 0 <= n <= (MAX_PACKET_BYTES if self._rewound else _MAX_LOGIN_BYTES)
-        if self._refused:
-            raise asyncio.IncompleteReadError(b"", None)
-        data = await self._stream.readexactly(n)
+        try:
+            if self._refused:
+                raise asyncio.IncompleteReadError(b"", None)
+            data = await self._stream.readexactly(n)
+        except asyncio.IncompleteReadError, OSError:
+            await self._finish_deliveries()
+            raise
+        if data == _DISCONNECT:
+            await self._finish_deliveries()
         if not self._rewound:
             self._login.write(data)
         return data
+
+    async def _finish_deliveries(self) -> None:
+        """amqtt drops the messages that it has read but not yet passed on when it learns that their sender has left."""
+        await asyncio.sleep(0)  # lets the tasks that queue them start
+        while self.session:
+            is_last = self.session.delivered_message_queue.empty()
+            await asyncio.sleep(_POLL_S)
+            if is_last:
+                return
 
     def feed_eof(self) -> None:
         self._stream.feed_eof()
 
 
 class _Broker(Broker):  # type: ignore[misc]
+    async def _handle_client_session(self, reader: _Reader, writer: Any, session: Session, *rest: Any) -> None:
+        reader.session = session
+        try:
+            await super()._handle_client_session(reader, writer, session, *rest)
+        finally:
+            reader.session = None
+
     async def _publish_retained_messages_for_subscription(
         self, subscription: tuple[str, int], session: Session
     ) -> None:
@@ -93,7 +119,7 @@ class EmbeddedBroker(Listener):
         reader = _Reader(stream)
         try:
             refusal = await asyncio.wait_for(self._refusal(reader), _LOGIN_SECONDS)
-        except (AMQTTError, MQTTError, NoDataError, ValueError):
+        except AMQTTError, MQTTError, NoDataError, ValueError:
             return
         if refusal is not None:
             writer.write(ConnackPacket.build(0, refusal).to_bytes())

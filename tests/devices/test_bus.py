@@ -207,6 +207,18 @@ def test_the_embedded_broker_keeps_order_and_a_v5_client_falls_back(embedded):
         assert (len(frame.payload), payloads(rest)) == (2_000_000, [str(n) for n in range(200)])
 
 
+@pytest.mark.parametrize("farewell", [b"\xe0\x00", b""])
+@pytest.mark.parametrize("count", [1, 2, 3, 300])
+def test_the_embedded_broker_passes_on_what_came_with_a_clients_last_bytes(embedded, count, farewell):
+    port, texts = embedded(), [f"{n:03}" for n in range(count)]
+    with Listener(port) as bus:
+        with socket.create_connection(("127.0.0.1", port)) as client:
+            client.sendall(b"\x10\x0d\x00\x04MQTT\x04\x02\x00\x3c\x00\x01c")
+            client.recv(4)
+            client.sendall(b"".join(b"\x30\x08\x00\x03a/b" + text.encode() for text in texts) + farewell)
+        assert payloads(bus.take(count)) == texts
+
+
 def test_the_embedded_broker_loses_nothing_from_a_client_that_leaves_at_once(embedded, mosquitto):
     port = embedded()
     with Listener(port) as bus:
