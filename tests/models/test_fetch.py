@@ -1,4 +1,6 @@
 import bz2
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -99,3 +101,10 @@ def test_a_packaged_copy_is_taken_only_on_request(server, package, tmp_path):
 def test_a_missing_package_gives_pips_reason(tmp_path):
     with pytest.raises(ModelError, match="No matching distribution"):
         fetch(PackageFile("sample-weights==2", "weights.bin", SHA256), tmp_path / "downloads")
+
+
+def test_a_mirrors_endless_timeout_does_not_break_the_hubs_client(server, tmp_path):
+    code = "import models, huggingface_hub, sys; huggingface_hub.get_hf_file_metadata(sys.argv[1])"
+    settings = {"HF_HUB_ETAG_TIMEOUT": "1500000000", "HF_HOME": str(tmp_path)}
+    failed = subprocess.run([sys.executable, "-c", code, server.url], env=settings, capture_output=True, text=True)
+    assert "Server error '501" in failed.stderr  # the request arrived; this server takes no HEAD
