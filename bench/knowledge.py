@@ -59,7 +59,7 @@ class Case:
             return self.item.accuracy(self.by_sight)
         return self.item.accuracy(ranker.rank(self.found.answers, self.found.signals)[0].text)
 
-    def only(self, signals: Sequence[str]) -> "Case":
+    def only(self, signals: Sequence[str]) -> Case:
         kept = self.found and replace(self.found, signals={name: self.found.signals[name] for name in signals})
         return replace(self, found=kept)
 

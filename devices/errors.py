@@ -1,7 +1,5 @@
 """Errors that the user can fix; each message names the cause."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # every command imports this module, even for --help

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from paho.mqtt.matcher import MQTTMatcher
 
-T = TypeVar("T")
 
-
-class FilterTable(Generic[T]):
+class FilterTable[T]:
     """Values by topic filter, looked up by topic."""
 
     def __init__(self, topic_filters: Mapping[str, T] | None = None) -> None:

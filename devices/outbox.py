@@ -17,7 +17,7 @@ MAX_BYTES = 32 * MIB
 def _is_waiting(info: MQTTMessageInfo) -> bool:
     try:
         return not info.is_published()
-    except (RuntimeError, ValueError):  # paho's way to say that it was lost with the connection
+    except RuntimeError, ValueError:  # paho's way to say that it was lost with the connection
         return False
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
@@ -13,8 +13,6 @@ from devices.limits import MAX_REPORT_BYTES
 
 # Parsed JSON takes up to thirty times its size in memory, so the number of values is limited too.
 MAX_JSON_VALUES = 1_000_000
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def check_json_values(text: str) -> None:
@@ -70,7 +68,7 @@ class Incoming:
         """JSON where the payload looks like it, else the text."""
         return self.json if self.text.startswith(("{", "[", '"')) else self.text
 
-    def parse(self, model: type[Model]) -> Model:
+    def parse[Model: BaseModel](self, model: type[Model]) -> Model:
         try:
             return model.model_validate(self.fields)
         except ValidationError as error:

@@ -27,7 +27,7 @@ def _system_zone() -> str:
 def _zone_name(name: str) -> str:
     try:
         return ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         zones = {zone.casefold(): zone for zone in available_timezones()}
     typed = name.strip().replace(" ", "_").casefold()
     if typed in zones:

@@ -1,7 +1,5 @@
 """The hub's parts, put together. The daemon, a replay and the commands all work through this."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import TYPE_CHECKING
 

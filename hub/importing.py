@@ -126,7 +126,7 @@ class Importing:
         return report
 
     @cached_property
-    def _reader(self) -> "FaceReader":
+    def _reader(self) -> FaceReader:
         from hub.perception.faces import FaceReader
 
         return FaceReader(self._library, self._settings)

@@ -77,7 +77,7 @@ class Database:
         connection: _Connection | None = getattr(self._local, "connection", None)
         if connection is None:
             connection = sqlite3.connect(
-                self.path, LOCK_WAIT_S, isolation_level=None, check_same_thread=False, factory=_Connection
+                self.path, timeout=LOCK_WAIT_S, isolation_level=None, check_same_thread=False, factory=_Connection
             )
             connection.executescript(
                 f"PRAGMA page_size = {self._page_size}; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"

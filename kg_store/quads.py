@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from kg_store.database import Database
 from kg_store.text import fold
@@ -24,7 +24,6 @@ INSERT INTO revision VALUES ('facts', 0), ('faces', 0)
 LINK = "iri"
 KEY_LENGTH = 200
 CACHE_ENTRIES = 50_000
-T = TypeVar("T")
 
 
 def text_key(text: str) -> str:
@@ -71,7 +70,7 @@ class Quads:
             self._cache = (revision, entries)
         return entries
 
-    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def cached[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         memo = self.memo()
         if key not in memo:
             memo[key] = compute()

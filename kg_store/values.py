@@ -43,7 +43,7 @@ class PartialDate:
     day: int | None
 
     @classmethod
-    def parse(cls, text: str) -> "PartialDate":
+    def parse(cls, text: str) -> PartialDate:
         plain = _TIME_OF_DAY.sub("", text.strip()).lower()
         if either := re.fullmatch(r"(\d\d?)[/-](\d\d?)[/-](\d{4})", plain):
             month, day = sorted((int(either[1]), int(either[2])))
@@ -59,7 +59,7 @@ class PartialDate:
         raise StoreError(f"{text[:40]!r} is not a date; write it as YYYY-MM-DD, or --MM-DD without the year")
 
     @classmethod
-    def _from_parts(cls, month: str | None, day: str | None, year: str | None = None) -> "PartialDate":
+    def _from_parts(cls, month: str | None, day: str | None, year: str | None = None) -> PartialDate:
         if month and month.isalpha():
             month = str([name.lower().startswith(month) for name in month_name].index(True))
         known_year = int(year) if year and int(year) not in _PLACEHOLDER_YEARS else None
@@ -72,7 +72,7 @@ class PartialDate:
     def full(self) -> date | None:
         return date(self.year, self.month, self.day) if self.year and self.month and self.day else None
 
-    def agrees_with(self, other: "PartialDate") -> bool:
+    def agrees_with(self, other: PartialDate) -> bool:
         parts = ((self.year, other.year), (self.month, other.month), (self.day, other.day))
         return all(mine is None or theirs is None or mine == theirs for mine, theirs in parts)
 

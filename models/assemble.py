@@ -6,11 +6,11 @@ so the float model is never in memory as a whole.
 
 import gzip
 from collections.abc import Callable, Mapping
+from compression import zstd
 from pathlib import Path
 
 import numpy as np
 import onnx
-import zstandard
 from onnx import helper, numpy_helper
 
 from models.weights import Array, quantise_rows
@@ -76,7 +76,7 @@ def save(model: onnx.ModelProto, target: Path, *, compressed: bool = False) -> N
                 tensor.ClearField("raw_data")
     target.write_bytes(model.SerializeToString())
     if compressed:
-        data_path.with_name(f"{data_path.name}.zst").write_bytes(zstandard.compress(data_path.read_bytes(), level=1))
+        data_path.with_name(f"{data_path.name}.zst").write_bytes(zstd.compress(data_path.read_bytes(), level=1))
         data_path.unlink()
 
 

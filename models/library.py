@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from platformdirs import user_cache_path
 
@@ -18,7 +18,6 @@ from models.manifest import find_damage, is_sealed
 from models.recipe import Model, Recipe
 
 log = logging.getLogger(__name__)
-M = TypeVar("M", bound=Model)
 
 RETRY_AFTER_S = 60  # a camera asks for its models on every frame; a failed build must not restart that often
 RELEASE_EVERY_S = 10  # working memory is kept for a burst of questions, and then goes back to the system
@@ -51,7 +50,7 @@ class Library:
         self._next_release = 0.0
         self._locks: defaultdict[str, threading.RLock] = defaultdict(threading.RLock)
 
-    def get(self, model: type[M]) -> M:
+    def get[M: Model](self, model: type[M]) -> M:
         """Call this at each use, without keeping the result, so that an idle model can be unloaded."""
         with self._locks[model.recipe.name]:
             loaded = self._loaded.get(model)
@@ -61,7 +60,7 @@ class Library:
             loaded.idle_since = None
             return cast(M, loaded.model)
 
-    def substitute(self, model: type[M], stand_in: M) -> None:
+    def substitute[M: Model](self, model: type[M], stand_in: M) -> None:
         """From now on `get` gives the stand-in, such as one that runs the model on another machine."""
         self._loaded[model] = _Loaded(stand_in)
 

@@ -33,7 +33,7 @@ def find_damage(folder: Path) -> str | None:
                 return f"{folder / name} does not match its checksum"
     except OSError as error:
         return f"{error.filename or folder} cannot be read ({error.strerror})"
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         return f"{folder / MANIFEST} is not a manifest"
     return None
 

@@ -1,11 +1,11 @@
 """ONNX Runtime sessions, set up for a small machine that runs several models."""
 
 import os
+from compression import zstd
 from functools import cache
 from pathlib import Path
 
 import onnxruntime as ort
-import zstandard
 
 from models.errors import ModelError
 
@@ -49,7 +49,7 @@ def open_session(
     options.add_session_config_entry("session.x64quantprecision", str(int(not has_vnni())))
     compressed = path.with_name(f"{path.name}.data.zst")
     if compressed.exists():
-        weights = zstandard.decompress(compressed.read_bytes())
+        weights = zstd.decompress(compressed.read_bytes())
         options.add_external_initializers_from_files_in_memory([compressed.stem], [weights], [len(weights)])
     try:
         return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -39,7 +39,7 @@ def _time(value: Any) -> float:
             value = moment.timestamp() if moment.tzinfo else None
         if 0 <= (seconds := float(value)) < _YEAR_3000:
             return seconds
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise InputError("the time must be Unix time in seconds, or ISO 8601 with an offset")
 
@@ -55,7 +55,7 @@ def _bytes(text: str) -> bytes:
 def _base64(text: Any, what: str) -> bytes:
     try:
         return base64.b64decode(text, validate=True)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{what} is not valid base64") from None
 
 

@@ -35,7 +35,7 @@ def broker_at(address: str) -> MqttSettings:
             username=unquote(url.username) if url.username else None,
             password=password if url.username else None,
         )
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise InputError("Name the broker as host[:port] or mqtt[s]://[user[:password]@]host[:port].") from None
 
 

@@ -1,7 +1,5 @@
 """What the commands share. Heavy imports wait until a command runs, so that `--help` is quick."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`kinsight demo`."""
 
-from __future__ import annotations
-
 import secrets
 import time
 from contextlib import closing, suppress

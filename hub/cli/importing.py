@@ -1,7 +1,5 @@
 """`kinsight import`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 

@@ -1,7 +1,5 @@
 """`kinsight knowledge`: teach things and pets, and import Wikidata entries."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 

@@ -1,7 +1,5 @@
 """`kinsight models`: build, list and verify the models."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 

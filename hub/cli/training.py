@@ -1,7 +1,5 @@
 """`kinsight train`: the papers' recipes for the answer models."""
 
-from __future__ import annotations
-
 import math
 from importlib.util import find_spec
 from pathlib import Path

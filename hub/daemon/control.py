@@ -39,7 +39,7 @@ def ask_daemon(data_dir: Path, topic: str, payload: bytes) -> bytes | None:
         try:
             with _address(data_dir) as address:
                 channel.connect(address)
-        except (FileNotFoundError, ConnectionRefusedError):
+        except FileNotFoundError, ConnectionRefusedError:
             return None
         except OSError as error:
             raise HubError(f"Cannot reach the hub in {data_dir}: {error.strerror}.") from error

@@ -30,7 +30,7 @@ class Delivery(NamedTuple):
     events: list[DeviceEvent]
 
     @classmethod
-    def of(cls, message: Message, events: list[DeviceEvent]) -> "Delivery":
+    def of(cls, message: Message, events: list[DeviceEvent]) -> Delivery:
         checksum = zlib.crc32(message.payload, zlib.crc32(message.topic.encode()))
         return cls(message.model_copy(update={"payload": b""}), checksum, events)
 

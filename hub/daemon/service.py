@@ -64,7 +64,7 @@ class Daemon:
         for lane in self._lanes:
             self.metrics.watch(lane)
 
-    def __enter__(self) -> "Daemon":
+    def __enter__(self) -> Daemon:
         self.bus.start()
         threading.Thread(target=self._keep_time, name="clock", daemon=True).start()
         return self

@@ -22,7 +22,7 @@ class Sketch:
     cells: NDArray[np.float32]
 
     @classmethod
-    def of(cls, data: bytes) -> "Sketch":
+    def of(cls, data: bytes) -> Sketch:
         grey = decode_preview(data, WIDTH)
         rows = min(4 * WIDTH, max(2, round(WIDTH * grey.shape[0] / grey.shape[1])))
         return cls(cv2.resize(grey, (WIDTH, rows), interpolation=cv2.INTER_AREA).astype(np.float32))
@@ -32,26 +32,26 @@ class Sketch:
         """Too dark to show whether anybody is there."""
         return bool(np.count_nonzero(self.cells > DARKEST) < 0.02 * self.cells.size)
 
-    def has_shape_of(self, other: "Sketch") -> bool:
+    def has_shape_of(self, other: Sketch) -> bool:
         return self.cells.shape == other.cells.shape
 
-    def _changes(self, other: "Sketch") -> NDArray[np.bool_]:
+    def _changes(self, other: Sketch) -> NDArray[np.bool_]:
         if not self.has_shape_of(other):
             return np.ones(self.cells.shape, bool)
         difference = self.cells - other.cells
         exposure = min(max(float(difference.mean()), -CHANGED_LEVELS / 2), CHANGED_LEVELS / 2)
         return np.asarray(np.abs(difference - exposure) > CHANGED_LEVELS)
 
-    def moved_since(self, other: "Sketch") -> bool:
+    def moved_since(self, other: Sketch) -> bool:
         return bool(np.count_nonzero(self._changes(other)) >= MOVEMENT_CELLS)
 
-    def share_changed(self, other: "Sketch", area: Area = (0, 0, 1, 1)) -> float:
+    def share_changed(self, other: Sketch, area: Area = (0, 0, 1, 1)) -> float:
         """`area` is in fractions of the frame."""
         rows, columns = self.cells.shape
         left, top, right, bottom = within(scaled(area, columns, rows), columns, rows)
         return float(self._changes(other)[top:bottom, left:right].mean())
 
-    def is_same_view(self, other: "Sketch") -> bool:
+    def is_same_view(self, other: Sketch) -> bool:
         """False after a cut or a swing of the camera, when places no longer say who is who. Light may change."""
         if not self.has_shape_of(other):
             return False

@@ -199,7 +199,7 @@ class Watcher:
         return Observation(
             camera=self._camera.name,
             at=at,
-            sightings=list(map(self._sighting, tracks, identities)),
+            sightings=list(map(self._sighting, tracks, identities, strict=True)),
             ended=ended,
             blind=self._blind,
             in_doubt=self._in_doubt,

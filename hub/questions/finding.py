@@ -32,7 +32,7 @@ class Finding:
     """Those who are the answer to a who-question."""
     alternatives: Sequence[str] = ()
 
-    def at_most(self, certainty: Certainty) -> "Finding":
+    def at_most(self, certainty: Certainty) -> Finding:
         return replace(self, certainty=max(self.certainty, certainty, key=_ORDER.index))
 
 

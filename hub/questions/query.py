@@ -41,7 +41,7 @@ class When:
     past: Span
     future: Span
     words: str
-    other: "When | None" = None
+    other: When | None = None
     """The second reading of an hour that came without am or pm."""
 
 
@@ -71,7 +71,7 @@ class Side:
     """A place in a picture, as the viewer sees it."""
 
     place: Literal["left", "right", "middle", "beside", "between", "ends"]
-    anchors: tuple["Ref", ...] = ()
+    anchors: tuple[Ref, ...] = ()
     rank: int = 1
 
 
@@ -161,12 +161,12 @@ class HasKin:
 
 @dataclass(frozen=True)
 class Not:
-    condition: "Condition"
+    condition: Condition
 
 
 @dataclass(frozen=True)
 class AnyOf:
-    conditions: tuple["Condition", ...]
+    conditions: tuple[Condition, ...]
 
 
 @dataclass(frozen=True)

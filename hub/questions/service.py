@@ -34,9 +34,9 @@ class Questions:
         self,
         graph: Graph,
         library: Library,
-        perception: "Perception",
+        perception: Perception,
         household: Household,
-        knowledge: "Knowledge | None" = None,
+        knowledge: Knowledge | None = None,
     ) -> None:
         self._graph = graph
         self._library = library

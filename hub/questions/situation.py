@@ -31,8 +31,8 @@ SHORTEST_GAP_S = 30.0
 class Situation:
     graph: Graph
     library: Library
-    perception: "Perception"
-    knowledge: "Knowledge | None"
+    perception: Perception
+    knowledge: Knowledge | None
     household: Household
     directory: Directory
     question: Question

@@ -26,7 +26,7 @@ class Score:
     standard_error: float | None
 
     @classmethod
-    def of(cls, marks: Sequence[float]) -> "Score":
+    def of(cls, marks: Sequence[float]) -> Score:
         error = round(100 * statistics.stdev(marks) / math.sqrt(len(marks)), 1) if len(marks) > 1 else None
         return cls(len(marks), round(100 * statistics.fmean(marks), 1), error)
 

@@ -79,4 +79,5 @@ def answer(model: VisualAnswerer, job: Ask) -> Result:
     encoding = model.encode(job.image.pixels())
     if job.answers is None:
         return Result(candidates=model.answer(encoding, job.question, job.top_k, job.least))
-    return Result(candidates=list(map(Candidate, job.answers, model.score(encoding, job.question, job.answers))))
+    scores = model.score(encoding, job.question, job.answers)
+    return Result(candidates=list(map(Candidate, job.answers, scores, strict=True)))

@@ -21,7 +21,7 @@ class Card:
     name: str
     is_pet: bool = False
     facts: list[tuple[str, str]] = field(default_factory=list)
-    relations: list[tuple[Meaning, "str | Card"]] = field(default_factory=list)
+    relations: list[tuple[Meaning, str | Card]] = field(default_factory=list)
     """The other party is a name, a UID or another card."""
     placeholder: str | None = None
     """Stands for this person in the file's other triples."""

@@ -98,7 +98,7 @@ def _coordinates(gps: dict[int, Any]) -> tuple[float, float] | None:
     try:
         latitude = degrees(tags.GPSLatitude, tags.GPSLatitudeRef)
         longitude = degrees(tags.GPSLongitude, tags.GPSLongitudeRef)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return None
     # A camera without a fix writes zeros.
     return (latitude, longitude) if (latitude or longitude) and abs(latitude) <= 90 and abs(longitude) <= 180 else None

@@ -44,7 +44,7 @@ def state_encoder(weights: Mapping[str, Array]) -> onnx.ModelProto:
     return vit.net.outputs({"states": states, "bias": attention_bias(vit.net, tokens)})
 
 
-def _layers(vit: "_RotatedViT", merges: Sequence[int]) -> Tokens:
+def _layers(vit: _RotatedViT, merges: Sequence[int]) -> Tokens:
     net = vit.net
     tokens = Tokens(vit.embed(), net.constant(np.ones((PATCHES + 1, 1), np.float32)), PATCHES + 1)
     for n, fewer in enumerate(merges):

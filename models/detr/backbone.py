@@ -23,7 +23,7 @@ class _Grid(NamedTuple):
     zero: Array
 
     @classmethod
-    def spanning(cls, low: float, high: float) -> "_Grid":
+    def spanning(cls, low: float, high: float) -> _Grid:
         scale = (high - low) / 255
         return cls(np.array(scale, np.float32), np.array(round(-low / scale), np.uint8))
 

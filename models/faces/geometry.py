@@ -48,12 +48,12 @@ class Window:
     side: int
 
     @classmethod
-    def around(cls, centre: complex, extent: float, roll: float, side: int) -> "Window":
+    def around(cls, centre: complex, extent: float, roll: float, side: int) -> Window:
         step = cmath.rect(extent / side, roll)
         return cls(centre - step * (1 + 1j) * (side - 1) / 2, step, side)
 
     @classmethod
-    def fitting(cls, template: Points, points: Points, side: int) -> "Window":
+    def fitting(cls, template: Points, points: Points, side: int) -> Window:
         """The window in which `points` fall as near as they can to `template`."""
         step = best_turn(template, points)
         return cls(complex(points.mean() - step * template.mean()), step, side)

@@ -89,7 +89,7 @@ class FaceDetector:
         faces = []
         for window, (_, score), (left, top, right, bottom), points in zip(windows, *outputs, strict=True):
             if score >= FINAL_SCORE:
-                relative = np.append(points[:5] + 1j * points[5:], complex(1 + left + right, 1 + top + bottom) / 2)
+                relative = np.array([*points[:5] + 1j * points[5:], complex(1 + left + right, 1 + top + bottom) / 2])
                 placed = window.to_picture(relative * window.side - (0.5 + 0.5j))
                 extent = abs(window.step) * window.side
                 width, height = float(extent * (1 + right - left)), float(extent * (1 + bottom - top))
@@ -120,7 +120,8 @@ def _suppress(boxes: Floats, scores: Floats, least: float, overlap: float) -> ND
 
 
 def _shifted(boxes: Floats, offsets: Floats) -> Floats:
-    return boxes + offsets * np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+    shifted: Floats = boxes + offsets * np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+    return shifted
 
 
 def _squared(boxes: Floats) -> Floats:

@@ -84,4 +84,4 @@ def test_a_huge_token_or_channel_leaves_the_others_their_precision(tmp_path):
     net = Network()
     save_tokenwise(net.outputs({"y": net.linear(net.input("x", np.float32, [4, 128]), weight, BIAS)}), tmp_path / "m")
     (found,) = open_session(tmp_path / "m").run(None, {"x": rows})
-    assert max(map(error, found, rows @ weight.T + BIAS)) < 0.08
+    assert max(map(error, found, rows @ weight.T + BIAS, strict=True)) < 0.08

@@ -44,7 +44,7 @@ class Search:
     people: list[Person]
 
     @classmethod
-    def of(cls, here: Situation) -> "Search":
+    def of(cls, here: Situation) -> Search:
         query, room, span = here.query, here.named_room, here.span
         if span and span.start > here.now:
             raise Unanswerable("presence.future")
@@ -115,7 +115,7 @@ class Search:
             raise self.never()
         return stays[-1] if is_first else max(stays, key=lambda stay: (stay.end is None, stay.last_seen))
 
-    def ever(self) -> "Search":
+    def ever(self) -> Search:
         return replace(self, latest=self.span is None)
 
     def say(self, key: str, **blanks: object) -> Phrase:

@@ -24,7 +24,7 @@ class Days:
 
     past: tuple[date, date]
     future: tuple[date, date]
-    hours: "Hours | None" = None
+    hours: Hours | None = None
 
 
 @dataclass(frozen=True)

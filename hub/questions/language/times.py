@@ -6,14 +6,11 @@ Days and hours are wall-clock times, so the day of a clock change has 23 or 25 h
 import dataclasses
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import TypeVar
 
 from hub.questions.language.lexicon import table, word_set
 from hub.questions.language.time_phrases import DAY, Clock, Days, Hours, Length, Piece, piece_at
 from hub.questions.language.tokens import Token, merge, positions, reach_back, text_at
 from hub.questions.query import Span, When
-
-P = TypeVar("P", Days, Hours, Clock, Length)
 
 _BOUNDS = {"since", "after", "before", "until", "till", "by", "between", "from", "and", "to"}
 _HALVES = ("early", "late")
@@ -78,7 +75,7 @@ def _on_is_a_state(tokens: list[Token], index: int) -> bool:
     return not takes_on or bool(earlier & word_set("switching") and not earlier & {"on", "off", "out"})
 
 
-def _first(parts: list[_Part], kind: type[P]) -> P | None:
+def _first[P: (Days, Hours, Clock, Length)](parts: list[_Part], kind: type[P]) -> P | None:
     return next((part.piece for part in parts if isinstance(part.piece, kind)), None)
 
 

@@ -8,11 +8,9 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from kg_store.text import fold
-
-T = TypeVar("T")
 
 _TOKEN = re.compile(
     r"\d{4}-\d\d-\d\d|\d{1,2}[:.]\d\d(?![\d.])|\d+|(?<=\w)['’`´](?:s|t|re|m|ve|d|ll)\b|(?<=s)['’](?!\w)|[^\W\d_]+",
@@ -92,7 +90,7 @@ def slots(tokens: list[Token], *names: str) -> Iterator[int]:
     return positions(tokens, lambda token: token.text in names)
 
 
-class Phrases(Generic[T]):
+class Phrases[T]:
     """Phrases with a value each; the longest match wins."""
 
     def __init__(self, entries: Iterable[tuple[Sequence[str], T]] = ()) -> None:

@@ -6,13 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import BeforeValidator, StringConstraints, TypeAdapter, ValidationError
 
 from hub.errors import HubError
 
-T = TypeVar("T")
 Place = Sequence[str | int]  # keys and indices, from the top of a JSON value
 
 MAX_BYTES = 1_000_000_000
@@ -53,7 +52,7 @@ class Document:
     text: str
     first_line: int = 1
 
-    def parse(self, shape: TypeAdapter[T]) -> T:
+    def parse[T](self, shape: TypeAdapter[T]) -> T:
         try:
             return shape.validate_json(self.text)
         except ValidationError as error:

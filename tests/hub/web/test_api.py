@@ -108,7 +108,7 @@ def test_a_photo_comes_back_with_its_people_marked(home, api):
         ("POST", "/transcribe", b"not a sound", 400, "WAV"),
         ("POST", "/people", b'{"name": "!?"}', 400, "no letter"),
         ("POST", "/people", b'{"name": "\\ud800"}', 422, "name"),
-        ("POST", "/people", b"[" * 50_000, 400, "body"),
+        ("POST", "/people", b"[" * 50_000, 422, "JSON"),
         ("POST", "/enrol/camera", b'{"name": "Ada", "camera": "attic"}', 404, "no such camera"),
         ("GET", "/timeline?day=0001-01-01", None, 422, "day"),
         ("GET", f"/sightings/{2**64}", None, 422, "sighting"),

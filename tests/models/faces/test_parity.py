@@ -37,7 +37,9 @@ def mtcnn():
         package = pytest.importorskip("facenet_pytorch")
     steps = package.models.utils.detect_face
     steps.batched_nms = lambda *arguments: torch.as_tensor(steps.batched_nms_numpy(*arguments, "Union"))
-    return package.MTCNN(min_face_size=40)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # its own checkpoints predate the safe format
+        return package.MTCNN(min_face_size=40)
 
 
 def dlib_weights(name):
