@@ -57,7 +57,7 @@ class DlibEmbedder:
     _TRIM = 29
 
     def __init__(self, folder: Path) -> None:
-        self._session = open_session(folder / "model.onnx", threads=1)
+        self._session = open_session(folder / "model.onnx", threads=2)
 
     def describe(self, chips: Image) -> Embedding:
         """The network's raw output, as dlib gives it."""

@@ -53,8 +53,8 @@ class Whisper:
     )
 
     def __init__(self, folder: Path) -> None:
-        self._encoder = open_session(folder / "encoder.onnx")
-        self._decoder = open_session(folder / "decoder.onnx")
+        self._encoder = open_session(folder / "encoder.onnx", spin=True)
+        self._decoder = open_session(folder / "decoder.onnx", spin=True)
         tokenizer = self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         tokenizer.encode_special_tokens = True  # so that a name such as "<|endoftext|>" stays text
         self._expect = lru_cache(1)(partial(Expectations, tokenizer))
