@@ -15,6 +15,7 @@ from hub.perception.scene import Image
 MAX_BYTES = 40_000_000
 MAX_PIXELS = 64_000_000
 MIN_SIDE = 8
+NEARLY = 0.95  # a JPEG decodes quickly at half its size, which for a phone's 4032 pixels is just under 2048
 FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "BMP", "GIF", "TIFF")
 _UNREADABLE = (OSError, SyntaxError, ValueError, EOFError, RuntimeError)
 
@@ -54,10 +55,10 @@ def _pixels(picture: Pillow.Image, mode: str) -> Image:
 def decode_image(data: bytes, longest: int | None = None) -> Image:
     """BGR pixels, upright by the EXIF orientation, and shrunk to `longest` pixels a side if that is given."""
     picture = _open(data)
-    if longest and (shrink := max(picture.size) / longest) >= 2:
-        picture.draft("RGB", (max(1, int(picture.width / shrink)), max(1, int(picture.height / shrink))))
+    shrink = max(picture.size) / longest if longest else 1
+    picture.draft("RGB", (max(1, int(NEARLY * picture.width / shrink)), max(1, int(NEARLY * picture.height / shrink))))
     image = np.asarray(cv2.cvtColor(_pixels(picture, "RGB"), cv2.COLOR_RGB2BGR), np.uint8)
-    return fit_within(image, longest) if longest else image
+    return _scaled(image, longest) if longest and shrink > 1 else image
 
 
 def decode_preview(data: bytes, width: int) -> Image:
@@ -68,10 +69,12 @@ def decode_preview(data: bytes, width: int) -> Image:
 
 
 def fit_within(image: Image, longest: int) -> Image:
+    return _scaled(image, longest) if max(image.shape[:2]) > longest else image
+
+
+def _scaled(image: Image, longest: int) -> Image:
     height, width = image.shape[:2]
     scale = longest / max(height, width)
-    if scale >= 1:
-        return image
     size = (max(1, round(width * scale)), max(1, round(height * scale)))
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from devices.answer import Evidence
 from hub.perception.images import decode_image
+from hub.perception.photos import PHOTO_SIDE
 from hub.perception.scene import Figure, Image, Scene
 from hub.questions.answerers import subjects, views
 from hub.questions.answerers.informed import informed
@@ -72,7 +73,7 @@ def general(here: Situation) -> Finding:
             return told.name(candidates[0])
         found = _from_model(here, candidates, [here.in_picture(told.scene)])
     elif here.question.image:
-        image = here.scene.image if here.scene else decode_image(here.question.image)
+        image = here.scene.image if here.scene else decode_image(here.question.image, PHOTO_SIDE)
         found = _look(here, image, here.question.text, [])
     else:
         scene = views.scene_for(here)

@@ -53,3 +53,10 @@ def test_a_damaged_file_decodes_or_is_refused(form, position, patch, cut):
     damaged = whole[:position] + patch + (b"" if cut else whole[position + len(patch) :])
     with suppress(HubError):
         assert Sketch.of(damaged).cells.ndim == 2 and decode_image(damaged).ndim == 3
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG"])
+@pytest.mark.parametrize(("width", "expected"), [(2000, 2000), (2400, 2048), (4032, 2048), (8064, 2048)])
+def test_a_large_photo_is_shrunk_to_exactly_the_side_asked_for(form, width, expected):
+    image = decode_image(saved(Image.new("RGB", (width, width // 16)), form), 2048)
+    assert image.shape == (expected // 16, expected, 3)
