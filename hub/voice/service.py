@@ -76,7 +76,7 @@ class Voice:
     @cached_property
     def _speaks(self) -> bool:
         if self._settings.speak and not piper.is_installed():
-            log.info("Answers are not spoken. To hear them, install kinsight[speak].")
+            log.info("Answers are not spoken. To hear them, install Kinsight with its `speak` extra.")
             return False
         return self._settings.speak
 

@@ -16,7 +16,7 @@ class WakeWord:
         try:
             from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
         except ImportError as error:
-            raise ModelError("A wake word needs the `wake` extra: install kinsight[wake].") from error
+            raise ModelError("A wake word needs the `wake` extra. Install Kinsight with it.") from error
 
         if isinstance(word, Path):
             try:
