@@ -18,7 +18,7 @@ from models.vqa import VisualAnswerer
 LONGEST_NAME = 60
 PHOTO_SIDE = 1280
 MOST_REGIONS = 6
-SAME = 0.9  # the least similarity to a taught photo; see docs/knowledge.md
+SAME = 0.9  # the least similarity to a taught photo; see docs/accuracy.md
 MARGIN = 0.03  # over the next most similar thing
 PEOPLE = ("person", "people", "man", "woman", "boy", "girl", "child", "kid", "baby", "lady", "guy", "face", "human")
 
